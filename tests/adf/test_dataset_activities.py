@@ -207,6 +207,15 @@ def test_delete(store, left):
     assert (list(files("lake")), output["filesDeleted"]) == (left, 2 - len(left))
 
 
+@pytest.mark.parametrize("more", [{}, {"wildcardFileName": "*.txt"}])
+def test_delete_stays_out_of_a_linked_folder(more):
+    put("far/kept.txt", "1")
+    Path("lake/in/link").symlink_to("../../far")
+    settings = entry({"storeSettings": {"recursive": True, **more}})
+    perform(activities.delete, entry({"referenceName": "From"}), settings)
+    assert list(files("far")) == ["kept.txt"] and not Path("lake/in/sub/b.txt").exists()
+
+
 def test_importing_a_schema():
     found, flow = Factory("factory").get("dataset", "from", None), Inspection(SETTINGS)
     assert schemas.import_schema(found, flow) == [

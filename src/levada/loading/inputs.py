@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from levada.errors import DataError, LevadaError, PathError, UnsupportedError
 from levada.extras import needs_extra
+from levada.folders import entries
 from levada.formats.compression import OPENERS, UNPACKING_ERRORS
 from levada.loading.request import Context
 
@@ -65,7 +66,7 @@ def _local(name: str, context: Context) -> Iterator[tuple[str, Path, str]]:
         raise PathError(f"no file matches {name}")
     for path in map(Path, matches):
         if path.is_dir():
-            inside = [str(file.relative_to(path)) for file in path.rglob("*") if file.is_file()]
+            inside = [str(file.relative_to(path)) for file in _under(path)]
             yield from ((str(path / f), path / f, f) for f in _data_files(str(path), inside))
         elif path.is_file():
             yield str(path), path, ""
@@ -73,6 +74,17 @@ def _local(name: str, context: Context) -> Iterator[tuple[str, Path, str]]:
             with path.open("rb") as pipe, (copy := context.new_path("")).open("wb") as file:
                 shutil.copyfileobj(pipe, file)
             yield str(path), copy, ""
+
+
+def _under(folder: Path) -> Iterator[Path]:
+    """Its files at any depth. A hidden folder is given as if it were one."""
+    for path in entries(folder):
+        if path.name[0] in "._" or path.is_file():
+            yield path
+        elif path.is_dir():
+            yield from _under(path)
+        else:
+            raise PathError(f"{path} is neither a file nor a folder, or is a broken link")
 
 
 def _remote(url: str, context: Context) -> list[tuple[str, Path, str]]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from levada.audit import announced
 from levada.errors import Span
+from levada.folders import entries
 from levada.runner.paths import alternatives, is_hidden, local, name_matcher
 
 
@@ -60,7 +61,7 @@ class FileTree:
 
     def _names(self, folder: Path) -> list[str]:
         real = self.real(folder)
-        listed = (child.name for child in real.iterdir()) if real.is_dir() else ()
+        listed = (child.name for child in entries(real)) if real.is_dir() else ()
         return sorted({*listed, *self._staged_names(folder)})
 
     def _staged_names(self, folder: Path) -> list[str]:

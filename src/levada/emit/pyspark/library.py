@@ -15,12 +15,18 @@ from pyspark.sql.functions import col, lit, when
 
 def files_in(*searches: tuple[str, str, str, str]) -> list[str]:
     """The files in each folder whose paths are wanted, with `shown` in place of the folder."""
+
+    def under(path: Path) -> list[Path]:
+        if not path.is_dir():
+            return [path]
+        inside = sorted(each for each in path.iterdir() if each.name[0] not in "._")
+        return [file for each in inside for file in under(each)]
+
     found = {}
     for folder, shown, wanted, unwanted in searches:
-        for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
-            below = f"/{path.relative_to(folder).as_posix()}"
-            is_left_out = re.search("/[._]", below) or re.fullmatch(unwanted, shown + below)
-            if re.fullmatch(wanted, shown + below) and not is_left_out:
+        for path in under(Path(folder)) if Path(folder).is_dir() else ():
+            name = f"{shown}/{path.relative_to(folder).as_posix()}"
+            if re.fullmatch(wanted, name) and not re.fullmatch(unwanted, name):
                 found[path] = re.sub(r"[*?[\]{}\\]", r"\\\g<0>", str(path))
     if not found:
         raise FileNotFoundError(f"no file in {searches[0][0]} is wanted")

@@ -102,6 +102,7 @@ class Storage:
         if odd := next((file for file in self._job.files_here(scan) if "\\" in file), None):
             hint = "DuckDB's listings leave out a name with a backslash; rename it"
             raise refusal(f"a read of {odd} to SQL", scan.span, hint)
+        self.used |= {"below", "as_glob"}
         searches = self._job.searches_of(scan)
         for pattern in () if searches else scan.paths:
             _require_local(pattern, scan.span)

@@ -1,7 +1,19 @@
--- The files that a path names, in order, each as a glob. Hadoop hides those that start with `_` or `.`.
+-- The files at any depth below a path, and the links to folders, which DuckDB does not enter.
+CREATE OR REPLACE TEMP MACRO below(path) AS TABLE
+SELECT file, false AS is_link FROM glob(path || '/**/*')
+UNION ALL
+SELECT file, true FROM (FROM glob(path || '/**/*/') EXCEPT FROM glob(path || '/**/'));
+
+-- One of those as a glob, which is what DuckDB's readers take.
+CREATE OR REPLACE TEMP MACRO as_glob(file, is_link) AS if(
+  is_link, error(file || ' is a link to a folder, which DuckDB would skip'),
+  regexp_replace(file, '[*?[]', '[\0]', 'g')
+);
+
+-- The files that a path names, in order. Hadoop hides those that start with `_` or `.`.
 CREATE OR REPLACE TEMP MACRO files_at(path) AS (
-  SELECT list(regexp_replace(file, '[*?[]', '[\0]', 'g') ORDER BY string_split(file, '/'))
-  FROM glob([path, path || '/**'])
+  SELECT list(as_glob(file, is_link) ORDER BY string_split(file, '/'))
+  FROM (SELECT file, false AS is_link FROM glob(path) UNION ALL FROM below(path))
   WHERE file = path OR NOT regexp_matches(
     array_to_string(string_split(file, '/')[len(string_split(path, '/')):], '/'), '(^|/)[._]'
   )
@@ -9,13 +21,14 @@ CREATE OR REPLACE TEMP MACRO files_at(path) AS (
 
 -- Those at any depth of a folder whose paths are wanted, with `shown` in place of the folder.
 CREATE OR REPLACE TEMP MACRO files_in(folder, shown, wanted, unwanted) AS (
-  SELECT list(regexp_replace(file, '[*?[]', '[\0]', 'g') ORDER BY string_split(file, '/'))
+  SELECT list(as_glob(file, is_link) ORDER BY string_split(file, '/'))
   FROM (
-    SELECT file, '/' || array_to_string(string_split(file, '/')[depth + 1:], '/') AS below
-    FROM glob(folder || '/**'), (SELECT if(folder = '.', 0, len(string_split(folder, '/'))) AS depth)
+    SELECT file, is_link, '/' || array_to_string(string_split(file, '/')[depth + 1:], '/') AS rest
+    FROM below(folder), (SELECT if(folder = '.', 0, len(string_split(folder, '/'))) AS depth)
   )
-  WHERE NOT regexp_matches(below, '/[._]')
-    AND regexp_full_match(shown || below, wanted) AND NOT regexp_full_match(shown || below, unwanted)
+  WHERE NOT regexp_matches(rest, '/[._]') AND (
+    is_link OR regexp_full_match(shown || rest, wanted) AND NOT regexp_full_match(shown || rest, unwanted)
+  )
 );
 
 -- Every line, blank ones too, whether it ends with LF, CR or CRLF. Each file is read whole.

@@ -140,7 +140,7 @@ def delete(
     store = settings.at("storeSettings")
     recursive = store.at("recursive").flag(settings.at("recursive").flag())
     selection = selection_of(dataset, settings, place)._replace(
-        recursive=recursive, may_be_empty=True
+        recursive=recursive, may_be_empty=True, deletes=True
     )
     files = select_files(place, dataset, selection, context)
     removed = [file.path for file in files]

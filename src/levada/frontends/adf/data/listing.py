@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from levada.errors import PathError, did_you_mean
+from levada.folders import entries
 from levada.frontends.adf.data.datasets import Dataset, store_path
 from levada.frontends.adf.data.places import Lake, OneFile
 from levada.plan.job import FlowContext, Search, literal_pattern
@@ -42,6 +43,10 @@ class Selection(NamedTuple):
     is_listed: bool = False  # the patterns are a list's lines: maybe none, and each must exist
     only_files: bool = False  # a folder that a pattern matches is not read
     base: str | None = None  # where a file's `inner` path starts, if not at the first wildcard
+    deletes: bool = False  # then it stays out of linked folders, as `rm -r` does
+
+    def enters(self, folder: Path) -> bool:
+        return folder.is_dir() and not (self.deletes and folder.is_symlink())
 
     def takes(self, file: File) -> bool:
         early = self.after and file.modified < self.after
@@ -68,12 +73,12 @@ def select_files(
         )  # finishes a dead run's commit
         if selection.is_listed and not (steps or start.path.exists() or selection.may_be_empty):
             raise PathError(f"the listed file {start.path} does not exist", dataset.span)
-        for match in _matches(start, steps, hidden=selection.recursive is not None):
+        for match in _matches(start, steps, selection):
             if selection.only_files and match.path.is_dir():
                 continue
             if selection.base is not None:
                 match = match._replace(inner=store_path(match.name.removeprefix(selection.base)))
-            found.update((file.path, file) for file in _under(match, selection.recursive))
+            found.update((file.path, file) for file in _under(match, selection))
     files = [file for file in found.values() if selection.takes(file)]
     if searches and not files and not selection.may_be_empty:
         start, steps = searches[0]
@@ -121,7 +126,7 @@ def listed_paths(file: Path, folder: str, dataset: Dataset) -> tuple[str, ...]:
 
 def children(folder: Path) -> list[Path]:
     """Without the workspaces of running flows."""
-    return sorted(each for each in folder.iterdir() if not each.name.startswith(".levada-"))
+    return [each for each in entries(folder) if not each.name.startswith(".levada-")]
 
 
 def _choices(pattern: str, dataset: Dataset) -> list[str]:
@@ -150,20 +155,21 @@ def _search(lake: Lake, pattern: str) -> tuple[File, list[str]]:
     return File(lake.local(start), start, ""), names[fixed:]
 
 
-def _matches(at: File, steps: Sequence[str], hidden: bool) -> Iterator[File]:
+def _matches(at: File, steps: Sequence[str], selection: Selection) -> Iterator[File]:
     if not steps:
         yield at
     elif at.path.is_dir():
         step, rest = steps[0], steps[1:]
         if step == "**" and rest:
-            yield from _matches(at, rest, hidden)
+            yield from _matches(at, rest, selection)
+        hidden = selection.recursive is not None
         for child in _children(at, hidden or not _WILDCARD.search(step)):
             if step != "**":
                 if fnmatch.fnmatchcase(child.path.name, step.replace("[^", "[!")):
-                    yield from _matches(child, rest, hidden)
-            elif child.path.is_dir() and not child.path.is_symlink():
-                yield from _matches(child, steps, hidden)
-            elif not rest:
+                    yield from _matches(child, rest, selection)
+            elif selection.enters(child.path):
+                yield from _matches(child, steps, selection)
+            elif not (rest or child.path.is_dir()):
                 yield child
 
 
@@ -175,11 +181,14 @@ def _children(folder: File, hidden: bool) -> Iterator[File]:
             )
 
 
-def _under(at: File, recursive: bool | None) -> Iterator[File]:
+def _under(at: File, selection: Selection) -> Iterator[File]:
+    recursive = selection.recursive
     if at.path.is_file():
         yield at._replace(inner=at.inner or at.path.name)
     elif at.path.is_dir():
         for child in _children(at, hidden=recursive is not None):
             enters = "=" in child.path.name if recursive is None else recursive
-            if child.path.is_file() or (enters and not child.path.is_symlink()):
-                yield from _under(child, recursive)
+            if not child.path.is_dir() or (enters and selection.enters(child.path)):
+                yield from _under(child, selection)
+    elif at.path.is_symlink() and not selection.deletes:
+        raise PathError(f"{at.path} is a broken link")

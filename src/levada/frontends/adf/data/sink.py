@@ -129,7 +129,7 @@ def _to_lake(
     if options.text("rowUrlColumn"):
         # Such a path starts at the container, though it is the dataset's folder that is cleared.
         if layout.clears and rows.context.is_real:
-            everything = Selection(recursive=True, may_be_empty=True)
+            everything = Selection(recursive=True, may_be_empty=True, deletes=True)
             old = select_files(
                 lake, dataset.with_settings({"fileName": ""}), everything, rows.context
             )
