@@ -31,7 +31,7 @@ def test_fields_are_what_lies_between_delimiters(width, data):
 
 
 @given(st.integers(1, 3), st.data())
-def test_short_integers_are_read_in_place(width, data):
+def test_integers_are_read_in_place(width, data):
     numerals = st.integers(0, 10**9).map(b"%d".__mod__) | st.integers(0, 99).map(b"%d".__mod__)
     odd = data.draw(st.just(b"") | cells | st.from_regex(rb"\A[-/0-9:]{1,4}\Z"))
     row = st.lists(numerals | st.just(odd), min_size=width, max_size=width)
@@ -39,9 +39,12 @@ def test_short_integers_are_read_in_place(width, data):
     lines = CutLines(b"".join(b",".join(row) + b"\n" for row in rows), b",")
     for places in [0], list(range(width)):
         texts = {place: [row[place] for row in rows] for place in places}
-        fit = (re.fullmatch(rb"|0|[1-9]\d{0,8}", text) for each in texts.values() for text in each)
+        fit = (
+            re.fullmatch(rb"|0|-?[1-9]\d{0,17}", text) for each in texts.values() for text in each
+        )
         expected = texts if all(fit) else {}
-        found = {place: each.to_pylist() for place, each in lines.integers(places).items()}
+        numbers = lines.numbers(dict.fromkeys(places, pa.int64()))
+        found = {place: each.to_pylist() for place, each in numbers.items()}
         assert found == {at: [int(t) if t else None for t in each] for at, each in expected.items()}
 
 

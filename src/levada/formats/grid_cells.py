@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from levada.formats.blocks import whole_lines
+from levada.formats.grid_cuts import cut_columns
 from levada.formats.grid_proofs import Block
 from levada.formats.lines import BYTE_ORDER_MARK
 from levada.formats.proofs import byte_count
@@ -94,17 +95,32 @@ def parse_block(
     is_escaped = block.prove()
     if text.startswith(BYTE_ORDER_MARK):  # Arrow would drop it
         raise Irregular
-    places = {part: str(place) for place, part in enumerate(grid.columns)}
-    names, types = [places[part] for part in parts], schema.types
+    places = {part: place for place, part in enumerate(grid.columns)}
+    wanted, types = [places[part] for part in parts], schema.types
+    columns = None if is_escaped or block.has_doubled_quotes else cut_columns(block, wanted, types)
+    columns = columns or _parsed(block, wanted, types, is_escaped=is_escaped, printed=printed)
+    return pa.record_batch(columns, schema=schema)
+
+
+def _parsed(
+    block: Block,
+    places: Sequence[int],
+    types: Sequence[pa.DataType],
+    *,
+    is_escaped: bool,
+    printed: bool,
+) -> list[pa.Array]:
+    """By Arrow's reader, which takes blank lines and more spellings, and is quick to unescape."""
+    text, grid, names = block.text, block.grid, list(map(str, places))
     read_as = {type: _read_as(type, block, printed=printed) for type in set(types)}
-    quote = bool(grid.quote) and grid.quote.encode() in text and grid.quote
+    quote = block.has_quotes and grid.quote
     try:
         table = csv.read_csv(
             pa.py_buffer(text),
             csv.ReadOptions(
                 use_threads=False,
                 block_size=len(text) + 1,
-                column_names=list(places.values()),
+                column_names=list(map(str, range(len(grid.columns)))),
             ),
             csv.ParseOptions(
                 delimiter=grid.delimiter,
@@ -123,7 +139,7 @@ def parse_block(
     except pa.ArrowInvalid as error:
         raise (Misfit if "conversion error" in str(error) else Irregular) from None
     columns = (column.chunk(0) for column in table.columns)
-    return pa.record_batch(list(map(_checked, columns, types)), schema=schema)
+    return list(map(_checked, columns, types))
 
 
 def _read_as(type: pa.DataType, block: Block, *, printed: bool) -> pa.DataType:
@@ -141,7 +157,7 @@ def _checked(cells: pa.Array, type: pa.DataType) -> pa.Array:
         if cells.type == pa.string():
             _require(b"e" not in cells.buffers()[2].to_pybytes().lower())
             cells = _numbers(cells, pa.float64())
-        return decimals_of(cells, type)
+        return _decimals(cells, type)
     if cells.type != type:
         return _numbers(cells, type)
     if pa.types.is_floating(type):
@@ -159,7 +175,7 @@ def _numbers(cells: pa.Array, type: pa.DataType) -> pa.Array:
     return numbers
 
 
-def decimals_of(cells: pa.Array, type: pa.DataType) -> pa.Array:
+def _decimals(cells: pa.Array, type: pa.DataType) -> pa.Array:
     """A text that has the same double as a short decimal also rounds to that decimal."""
     doubles, unit = _values(cells, np.float64), 10.0**type.scale
     _require(np.abs(doubles).max(initial=0) < 10.0 ** min(type.precision, _EXACT_DIGITS) / unit)

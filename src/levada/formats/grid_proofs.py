@@ -1,6 +1,6 @@
 """Showing that a block of lines is a grid's, with one bit for each of its bytes.
 
-Arrow's reader refuses a row of another width. What it takes too lightly is found here: a quote
+The readers refuse a row of another width. What they take too lightly is found here: a quote
 that is stray or left open, an escape that escapes nothing, and what one format or another drops.
 """
 
@@ -22,19 +22,20 @@ class Block:
     """Its last byte is a line's end."""
 
     def __init__(self, text: bytes, grid: Grid) -> None:
-        self._text, self._grid = text, grid
-        self._bytes = np.frombuffer(text, np.uint8)
+        self.text, self.grid = text, grid
+        self.data = np.frombuffer(text, np.uint8)
         self._places: dict[str, Bits] = {}
         self._quoting: tuple[Bits, Bits] | None = None  # the quotes, and what is inside them
+        self.has_quotes = bool(grid.quote) and grid.quote.encode() in text
+        self.has_doubled_quotes = False
 
     def prove(self) -> bool:
         """Raises Irregular, or tells whether the escape character is in use."""
-        grid, text = self._grid, self._text
+        grid, text = self.grid, self.text
         if b"\0" in text or not _is_utf8(text):  # Arrow finds no delimiter after a NUL
             raise Irregular
-        has_quotes = bool(grid.quote) and grid.quote.encode() in text
-        escapes = self._escapes() if has_quotes or not grid.quote else None
-        if has_quotes:
+        escapes = self._escapes() if self.has_quotes or not grid.quote else None
+        if self.has_quotes:
             quotes = self._of(grid.quote)
             self._prove_quotes(quotes if escapes is None else quotes & ~_after(escapes), escapes)
         elif escapes is not None:
@@ -56,7 +57,7 @@ class Block:
         """Whether any of these follows a digit or a point, in any cell."""
         if not (found := self._of(letters)).any():
             return False
-        numerals = _packed(self._bytes - np.uint8(_POINT) <= _NINE - _POINT)
+        numerals = _packed(self.data - np.uint8(_POINT) <= _NINE - _POINT)
         return bool((found & _after(numerals)).any())
 
     def may_misspell_integers(self) -> bool:
@@ -66,36 +67,32 @@ class Block:
         signed = _after(starts & self._of("-")) & zeros | starts & self._of("+")
         return bool((zero_led | signed | self._padding).any())
 
-    def may_be_led(self) -> bool:
-        """Of a proved block: whether any cell starts as `+7`, `07` or `-07` does."""
-        zeros = self._of("0") & self._first_digits
-        zero_led = _after(zeros) & ~self._edges & ~self._of(".")
-        return bool((zero_led | self._starts & self._of("+")).any())
+    def cell_ends(self) -> NDArray[np.intp] | None:
+        """Of a proved block: the delimiter or LF after each cell. None if a CR ends a line."""
+        returns = self._outside(self._of("\r")) if b"\r" in self.text else None
+        if returns is not None and (_after(returns) & ~self._of("\n")).any():
+            return None
+        ends = self._outside(self._of("\n" + self.grid.delimiter))
+        return np.flatnonzero(np.unpackbits(ends.view(np.uint8), bitorder="little").view(np.bool_))
 
-    def may_misspell_fractions(self, places: int) -> bool:
-        """Of a proved block: whether any cell is like `.5`, `5.` or `5e1`, or has more places."""
-        digits, points = _packed(self._bytes - np.uint8(ord("0")) <= 9), self._of(".")
-        beyond = points
-        for _ in range(places + 1):
-            beyond = _after(beyond) & digits
-        bare = points & (self._first_digits | _after(digits) & _before(self._edges))
-        return bool((beyond | bare | _after(digits | points) & self._of("eE")).any())
+    def count_lines(self) -> int:
+        return int(np.bitwise_count(self._outside(self._of("\n"))).sum())
 
-    def has_bare_returns(self) -> bool:
-        return b"\r" in self._text and bool((_after(self._of("\r")) & ~self._of("\n")).any())
+    def _outside(self, bits: Bits) -> Bits:
+        return bits & ~self._quoting[1] if self._quoting else bits
 
     def _escapes(self) -> Bits | None:
         """None if every one of them stands for itself."""
-        quote, escape = self._grid.quote, self._grid.escape
-        if not escape or escape.encode() not in self._text:
+        quote, escape = self.grid.quote, self.grid.escape
+        if not escape or escape.encode() not in self.text:
             return None
         escapes = self._of(escape)
-        escapable = escapes | self._of(quote or self._grid.delimiter)
+        escapable = escapes | self._of(quote or self.grid.delimiter)
         if not (_after(escapes) & escapable).any():
             return None
         if (_after(escapes) & escapes).any():
             mark = escape.encode()
-            escapes = Block(self._text.replace(mark * 2, mark + b"\0"), self._grid)._of(escape)
+            escapes = Block(self.text.replace(mark * 2, mark + b"\0"), self.grid)._of(escape)
         _none(_after(escapes) & ~escapable)
         return escapes
 
@@ -104,12 +101,13 @@ class Block:
         self._quoting = quotes, inside
         opening, closing = quotes & inside, quotes & ~inside
         # A doubled quote looks like one that closes, and one that opens.
-        edges = self._separators if self._grid.escape else self._separators | quotes
+        self.has_doubled_quotes = bool((_after(closing) & opening).any())
+        edges = self._separators if self.grid.escape else self._separators | quotes
         _none(opening & ~_after(edges, first=1) | _after(closing) & ~edges)
-        _none(inside[-1:] >> _LAST if self._grid.multi_line else inside & self._ends)
+        _none(inside[-1:] >> _LAST if self.grid.multi_line else inside & self._ends)
         if escapes is not None:
             _none(escapes & ~inside)
-        if self._grid.null_text:  # then `""` is not null
+        if self.grid.null_text:  # then `""` is not null
             _none(_after(opening & ~_after(closing)) & closing & _before(self._separators))
 
     @cached_property
@@ -133,7 +131,7 @@ class Block:
 
     @cached_property
     def _padding(self) -> Bits:
-        spaces = _packed(self._bytes <= _SPACE)
+        spaces = _packed(self.data <= _SPACE)
         spaces &= ~self._ends & ~self._edges & (self._starts | _before(self._edges))
         return spaces
 
@@ -143,17 +141,17 @@ class Block:
 
     @cached_property
     def _separators(self) -> Bits:
-        return self._ends | self._of(self._grid.delimiter)
+        return self._ends | self._of(self.grid.delimiter)
 
     def _of(self, characters: str) -> Bits:
         return reduce(np.bitwise_or, map(self._of_one, characters))
 
     def _of_one(self, character: str) -> Bits:
         if character not in self._places:
-            if (code := ord(character)) in self._text:
-                self._places[character] = _packed(self._bytes == code)
+            if (code := ord(character)) in self.text:
+                self._places[character] = _packed(self.data == code)
             else:
-                self._places[character] = np.zeros(len(self._text) // 64 + 1, "<u8")
+                self._places[character] = np.zeros(len(self.text) // 64 + 1, "<u8")
         return self._places[character]
 
 

@@ -4,19 +4,18 @@ NumPy finds the delimiters and Arrow copies out the fields that are wanted. That
 Arrow's CSV reader, which copies them all, and it takes lines of any widths.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from levada.formats.arrays import bytes_of, taken, validity
-from levada.formats.numerals import short_integers
+from levada.formats.plain_values import plain_values, read_together
 from levada.plan.format import Part, Special
 
 _LINE_FEED = ord("\n")
 _FURTHEST = 2**29  # no line has so many fields
-_AT_ONCE = 2**15  # fields
 Places = NDArray[np.int32]
 
 
@@ -66,16 +65,15 @@ class CutLines:
         columns = {place: texts.slice(at * rows, rows) for at, place in enumerate(distinct)}
         return [columns[place] for place in places]
 
-    def integers(self, places: Sequence[int]) -> dict[int, pa.Array]:
-        """Those of the columns that are `short_integers`, if the lines have one width."""
-        if not self.width or max(places, default=0) >= self.width:
+    def numbers(self, types: Mapping[int, pa.DataType]) -> dict[int, pa.Array]:
+        """Those of the columns that are `plain_values`, if the lines have one width."""
+        if not self.width or max(types, default=0) >= self.width:
             return {}
         found: dict[int, pa.Array] = {}
         data, rows = np.frombuffer(self._block, np.uint8), self._rows
         starts, nexts = (each.reshape(rows, -1).T for each in (self._starts[:-1], self._starts[1:]))
-        step = max(1, _AT_ONCE // rows)
-        for group in (list(places[at : at + step]) for at in range(0, len(places), step)):
-            numbers = short_integers(data, starts[group].ravel(), nexts[group].ravel() - 1)
+        for type, group in read_together(types.items(), rows):
+            numbers = plain_values(data, starts[group].ravel(), nexts[group].ravel() - 1, type)
             if numbers is not None:
                 found |= {place: numbers.slice(at * rows, rows) for at, place in enumerate(group)}
         return found

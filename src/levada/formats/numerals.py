@@ -7,12 +7,10 @@ from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from levada.formats.arrays import converted, kernels, matching, validity, where
+from levada.formats.arrays import converted, kernels, matching, where
 
 _MINUS, _ZERO = b"-0"
-_MOST_DIGITS = 9
 _SPELLINGS: Mapping[pa.DataType, str] = {
     pa.int32(): "0|-?[1-9][0-9]{0,8}",
     pa.int64(): "0|-?[1-9][0-9]{0,17}",
@@ -29,33 +27,6 @@ def numbers_in(texts: pa.Array, type: pa.DataType) -> pa.Array | None:
     if type == pa.float64():
         return None if kernels().call_function("is_finite", [numbers]).false_count else numbers
     return None if _has_padding(texts) else numbers
-
-
-def short_integers(
-    data: NDArray[np.uint8], starts: NDArray[np.intp], ends: NDArray[np.intp]
-) -> pa.Array | None:
-    """Fields of a block as 32 bits. None unless each is empty, or is up to 9 digits as they print.
-
-    They are read where they lie, a digit at a time, in half the time of copying them out to cast.
-    """
-    lengths = ends - starts
-    if (longest := int(lengths.max())) > _MOST_DIGITS:
-        return None
-    sizes = lengths.astype(np.uint8)
-    if ((data.take(starts) <= _ZERO) & (sizes > 1)).any():
-        return None
-    numbers, places = np.zeros(len(starts), np.int32), ends - longest
-    for left in range(longest, 0, -1):
-        digits = data.take(places)  # one from before the block is from its end, and is dropped
-        digits -= _ZERO
-        digits *= sizes >= left
-        if digits.max() > 9:
-            return None
-        numbers *= 10
-        numbers += digits
-        places += 1
-    buffers = [validity(sizes > 0), pa.py_buffer(numbers)]
-    return pa.Array.from_buffers(pa.int32(), len(numbers), buffers)
 
 
 def numbers_and_rests(texts: pa.Array, type: pa.DataType) -> tuple[pa.Array, pa.Array]:

@@ -9,7 +9,6 @@ import re
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
@@ -21,11 +20,13 @@ from levada.formats.blocks import keep_memory
 from levada.formats.grid_cells import rest_of_row
 from levada.formats.proofs import by_arrow
 from levada.formats.regular_csv import Grid, Irregular
-from levada.loading.plain_chunks import as_doubles, checked, is_plain, plain_digits
+from levada.loading.plain_chunks import plain_rows
 from levada.loading.records import LONGEST_RECORD
 from levada.loading.sheets import TOTAL
+from levada.tables.columns import digits_and_scale, is_exact
 
-_CHUNK = 2 << 20
+_CHUNK = 4 << 20
+_DOUBLE_DIGITS = 7, 8  # before and after the point; 15 always survive
 _BEGINNING, _ENDING = 1 << 15, 4096
 _DATE = r"\d{4}-\d\d-\d\d"
 _CLOCK = r"[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?"
@@ -45,7 +46,7 @@ class Regular(NamedTuple):
     separator: str
     schema: pa.Schema
     has_header: bool
-    starts_plain: bool = False  # so the quicker proof is worth a try
+    starts_plain: bool = False  # so the quicker way is worth a try
 
     @property
     def grid(self) -> Grid:
@@ -57,7 +58,7 @@ class Regular(NamedTuple):
             if self.has_header:
                 file.readline(LONGEST_RECORD)
             lines = b"".join(file.read(_BEGINNING).rpartition(b"\n")[:2])
-        return self._replace(starts_plain=is_plain(lines, self.grid, self.schema))
+        return self._replace(starts_plain=plain_rows(lines, self.grid, self.schema) is not None)
 
     @property
     def stored(self) -> pa.Schema:
@@ -94,12 +95,11 @@ class Regular(NamedTuple):
                 text = text.rstrip(b"\r\n") + b"\n"
         if text.startswith(BOM_UTF8):
             raise Irregular
-        if self.starts_plain and is_plain(text, self.grid, self.schema):
-            with suppress(Irregular):
-                return checked(self._parsed(text, as_doubles(self.stored)), self.schema)
+        if self.starts_plain and (rows := plain_rows(text, self.grid, self.schema)) is not None:
+            return rows
         if not self._matches(text):
             raise Irregular
-        return self._parsed(text, self.stored)
+        return self._parsed(text)
 
     def rows(self, chunk: range) -> pa.Table:
         return with_content(self.read(chunk), self.schema.names)
@@ -110,7 +110,7 @@ class Regular(NamedTuple):
         row = f"\\x{ord(self.separator):02x}".join(f"(?:{field}){blank}" for field in fields)
         return None not in fields and by_arrow(rf"{row}\r?\n", text)
 
-    def _parsed(self, text: bytes, schema: pa.Schema) -> pa.Table:
+    def _parsed(self, text: bytes) -> pa.Table:
         quote = b'"' in text and '"'  # Arrow is faster when it need not look for one
         try:
             return csv.read_csv(
@@ -123,7 +123,7 @@ class Regular(NamedTuple):
                 ),
                 csv.ConvertOptions(
                     check_utf8=not text.isascii(),
-                    column_types=schema,
+                    column_types=self.stored,
                     null_values=[""],
                     strings_can_be_null=True,
                 ),
@@ -156,9 +156,10 @@ def _field_pattern(kind: pa.DataType, separator: str) -> str | None:
 
 def plain_pattern(kind: pa.DataType) -> str | None:
     """The plainest spelling of a type other than text."""
-    if not (size := plain_digits(kind)):
+    if not (is_exact(kind) or kind == pa.float64()):
         return _PATTERNS.get(kind)
-    digits, scale = size
+    digits, scale = digits_and_scale(kind) if is_exact(kind) else _DOUBLE_DIGITS
+    digits -= types.is_integer(kind)  # so that they fit whatever they are
     whole = rf"-?(?:0|[1-9]\d{{0,{digits - 1}}})" if digits else "-?0"
     return whole + (rf"(?:\.\d{{1,{scale}}})?" if scale else "")
 

@@ -157,14 +157,14 @@ class NumberedLines(TypedFormat, BlockFormat):
 
         lines, types = self.cut(block), dict(zip(parts, schema.types, strict=True))
         places = [part for part in parts if isinstance(part, int)]
-        integers = lines.integers([place for place in places if pa.types.is_integer(types[place])])
-        others = [place for place in places if place not in integers]
+        plain = lines.numbers({p: types[p] for p in places if pa.types.is_primitive(types[p])})
+        others = [place for place in places if place not in plain]
         times = [part for part in parts if isinstance(part, TimePart)]
         read = [*others, *(part.place for part in times)]
         columns: dict[Part, pa.Array] = dict(zip(read, lines.columns(read), strict=True))
         columns |= {part: part.times(columns[part.place]) for part in times}
         columns |= self._numbers({place: columns[place] for place in others}, types)
-        for place, numbers in integers.items():
+        for place, numbers in plain.items():
             columns[place] = numbers
             if (rest := f"{_REST}{place}") in types:
                 columns[rest] = pa.nulls(len(numbers), types[rest])
