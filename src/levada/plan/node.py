@@ -1,7 +1,7 @@
 """The base of every plan class."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, cast, dataclass_transform
 
@@ -24,16 +24,41 @@ else:
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 class Node:
-    """Subclasses are frozen dataclasses, equal only to themselves."""
+    """Subclasses are frozen dataclasses, equal only to themselves.
+
+    A job uses few of them, so each gets its `__init__` when it is first called. `dataclass` would
+    spend a tenth of a small job on compiling methods for all.
+    """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, eq=False, repr=False)(cls)
+        def first_call(self: Node, /, *args: object, **kwargs: object) -> None:
+            cls.__init__ = _initialiser(cls)  # type: ignore[method-assign]
+            cls.__init__(self, *args, **kwargs)
+
+        cls.__doc__ = cls.__doc__ or cls.__name__  # or it would work out a signature
+        dataclass(init=False, eq=False, repr=False)(cls)
+        cls.__init__ = first_call  # type: ignore[assignment,method-assign]
+
+    def __setattr__(self, name: str, _: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to {name}")
 
     def __repr__(self) -> str:
         values = ", ".join(repr(getattr(self, each.name)) for each in fields(self))
         return f"{type(self).__name__}({values})"
+
+
+def _initialiser(kind: type[Node]) -> Any:
+    every = fields(kind)
+    scope = {f"_{each.name}": each.default for each in every if each.default is not MISSING}
+    spelt = {each: each.name + f"=_{each.name}" * (each.default is not MISSING) for each in every}
+    named = [spelt[each] for each in every if each.kw_only]
+    parameters = [spelt[each] for each in every if not each.kw_only] + ["*"] * bool(named) + named
+    body = ["__own = self.__dict__", *(f"__own[{each.name!r}] = {each.name}" for each in every)]
+    body += ["self.__post_init__()"] * hasattr(kind, "__post_init__")
+    exec(f"def {kind.__name__}(self, {', '.join(parameters)}): {'; '.join(body)}", scope)
+    return scope[kind.__name__]
 
 
 @cache
