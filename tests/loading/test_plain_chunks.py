@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from levada.formats.regular_csv import Irregular
+from levada.loading import delimited, regular
 from levada.loading.regular import Regular
 
 GOOD = {
@@ -58,3 +59,16 @@ def test_both_ways_give_the_same_rows_or_none(tmp_path, separator):
         assert found == expected, (text, kinds)
         proved += bool(expected) and file.tried().starts_plain
     assert proved > 100
+
+
+@pytest.mark.parametrize("lines", [1, 9])
+def test_a_hasty_cut_inside_a_cell_changes_no_row(levada, monkeypatch, lines):
+    monkeypatch.setattr(delimited, "LARGE", 0)
+    monkeypatch.setattr(regular, "_CHUNK", 16)
+    monkeypatch.setattr(regular, "_BEGINNING", 1 << 12)
+    cell = "\n".join(["7,seven"] * lines)
+    rows = [*([n, "a"] for n in range(1100)), [1100, cell], [1101, "z"]]
+    text = "".join(f'{n},"{t}"\n' if t == cell else f"{n},{t}\n" for n, t in rows)
+    (levada.folder / "f.csv").write_text(f"n,t\n{text}")
+    levada.run("load", "f.csv", "--into", "t")
+    assert levada.rows() == rows

@@ -5,6 +5,7 @@ proved, over every byte of a chunk, that there is nothing to forgive. A row that
 types' plainest spelling is `Irregular`, and the careful reader will say more.
 """
 
+import os
 import re
 from codecs import BOM_UTF8
 from collections import deque
@@ -72,8 +73,12 @@ class Regular(NamedTuple):
         ending = re.split(r'[\r\n",;|\t]+', self._ending().decode(errors="replace"))
         return any(map(TOTAL.fullmatch, ending))
 
-    def chunks(self, *, short: bool = False) -> Iterator[range]:
-        """Where the rows are: ranges of bytes that can each be read alone."""
+    def chunks(self, *, short: bool = False, hasty: bool = False) -> Iterator[range]:
+        """Where the rows are: ranges of bytes that can each be read alone.
+
+        To be `hasty` is to cut a file that starts with no quote at any line end, without reading
+        the rest. If that is inside a cell, the chunk before is irregular.
+        """
         keep_memory()
         size, ending = self.path.stat().st_size, self._ending()
         end = size - len(ending) + len(ending.rstrip(b"\r\n"))
@@ -81,8 +86,16 @@ class Regular(NamedTuple):
             header = file.readline(LONGEST_RECORD) if self.has_header else b""
             if header.count(b'"') % 2 or b"\r" in header[:-2]:
                 raise Irregular
+            hasty = hasty and b'"' not in os.pread(file.fileno(), _BEGINNING, len(header))
+            length = min(_CHUNK, _BEGINNING) if short else _CHUNK
             while (start := file.tell()) < end:
-                text = file.read(min(_CHUNK, _BEGINNING) if short else _CHUNK)
+                if hasty and start + length < end:
+                    file.seek(start + length)
+                    if file.readline(LONGEST_RECORD).endswith(b"\n"):
+                        yield range(start, file.tell())
+                        continue
+                    file.seek(start)
+                text = file.read(length)
                 deque(rest_of_row(self.grid, text, file), 0)
                 yield range(start, file.tell())
 

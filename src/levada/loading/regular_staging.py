@@ -56,7 +56,8 @@ def _parts(file: Regular, threads: int) -> Iterator[list[range]]:
     size = file.path.stat().st_size
     count = threads * ceil(size / threads / _LONGEST_PART)
     length = max(_SHORTEST_PART, ceil(size / count))
-    return (list(chunks) for _, chunks in groupby(file.chunks(), lambda c: c.start // length))
+    parts = groupby(file.chunks(hasty=True), lambda chunk: chunk.start // length)
+    return (list(chunks) for _, chunks in parts)
 
 
 def stage_numbered(file: Regular, context: Context) -> Path | None:

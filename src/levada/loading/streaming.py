@@ -65,7 +65,7 @@ def stream(
 
 
 def _send(files: Sequence[Regular], target: StreamingTarget, plan: Plan) -> int:
-    pieces = (partial(file.rows, chunk) for file in files for chunk in file.chunks())
+    pieces = (partial(file.rows, chunk) for file in files for chunk in file.chunks(hasty=True))
     is_huge = sum(file.path.stat().st_size for file in files) >= _HUGE
     if is_huge and plan.before is None and not plan.options.before_sql:
         try:
