@@ -9,9 +9,11 @@ import pyarrow as pa
 import pytest
 
 from levada.errors import DataError
+from levada.formats import grid_cells
 from levada.formats.commons_csv import CommonsCsv
 from levada.formats.delimited import Delimited
 from levada.formats.grid_cells import grid_blocks, parse_block
+from levada.formats.grid_cuts import cut_columns
 from levada.formats.regular_csv import Irregular
 from levada.frontends.pig.storage.csv_reading import QuotedLines
 
@@ -83,3 +85,39 @@ def test_an_integer_is_taken_only_as_it_prints(row):
             block = f"{row.format(text)}\n".encode()
             taken[text] = str(parse_block(block, grid, [place], schema, printed=True)[0][0])
     assert taken == {text: text for text in texts if re.fullmatch("0|-?7[07]*", text)}
+
+
+PLAIN = {
+    pa.string(): ["a", "é b", '"a,b"', '""', "007"],
+    pa.int32(): ["0", "-7", '"12"', "2147483647"],
+    pa.float64(): ["0.1", "-3", "123456.789012345"],
+    pa.decimal128(6, 2): ["0.5", "-9999.99", "7"],
+    pa.date32(): ["2024-02-29", '"1600-01-01"'],
+}
+
+
+@pytest.mark.parametrize("printed", [False, True])
+def test_cut_cells_are_those_that_arrow_parses(printed, monkeypatch):
+    chance, were_cut = random.Random(printed), 0
+
+    def noted(*arguments):
+        nonlocal were_cut
+        were_cut += bool(columns := cut_columns(*arguments))
+        return columns
+
+    def rows(cutter, *arguments):
+        monkeypatch.setattr(grid_cells, "cut_columns", cutter)
+        with suppress(Irregular):
+            return parse_block(*arguments, printed=printed).to_pylist()
+
+    for _ in range(1000):
+        types = chance.choices(list(PLAIN), k=3)
+        lines = (",".join(chance.choice(["", *PLAIN[t]]) for t in types) for _ in range(3))
+        text = "".join(line + chance.choice(["\n", "\r\n"]) for line in lines)
+        at = chance.randrange(len(text))
+        text = text[:at] + chance.choice(["", "", *'0-.e ,"\\\n\r']) + text[at:]
+        grid = Delimited(null_text=chance.choice(["", "0"]), width=3).grid("")
+        parts = chance.sample(range(3), chance.randint(1, 3))
+        read = text.encode(), grid, parts, pa.schema((str(p), types[p]) for p in parts)
+        assert rows(noted, *read) == rows(lambda *_: None, *read), text
+    assert were_cut > 100

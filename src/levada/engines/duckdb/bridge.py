@@ -12,6 +12,7 @@ from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from levada.engines import Output
 from levada.engines.duckdb.numbers import with_guessed_parts
+from levada.formats import arrays
 from levada.formats.scanning import scan_files
 from levada.plan.arrow import arrow_schema, arrow_type
 from levada.plan.expressions import Call, Expr, PythonFunction
@@ -118,8 +119,7 @@ class Bridge:
         nothing = [pa.nulls(0, field.type) for field in schema]  # from_pylist would import pandas
         yield pa.RecordBatch.from_arrays(nothing, schema=schema)
         for batch in self._connection.sql(query).to_arrow_reader(_BATCH_ROWS):
-            named = batch.rename_columns(schema.names)
-            yield named if named.schema == schema else named.cast(schema)
+            yield _held_as(batch, schema)
 
     def _stream(self, batches: Iterable[pa.RecordBatch], columns: Sequence[Expr]) -> object:
         schema = self._held_schema(columns)
@@ -127,8 +127,7 @@ class Bridge:
         def converted() -> Iterator[pa.RecordBatch]:
             with self._keeping_failure():
                 for batch in batches:
-                    is_held = batch.schema == schema
-                    yield batch if is_held else batch.rename_columns(schema.names).cast(schema)
+                    yield _held_as(batch, schema)
 
         return pa.RecordBatchReader.from_batches(schema, converted()).__arrow_c_stream__()
 
@@ -150,6 +149,15 @@ class Bridge:
         except (Exception, KeyboardInterrupt) as error:
             self.failure = self.failure or error
             raise
+
+
+def _held_as(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    """`RecordBatch.cast` would import all of `pyarrow.compute`."""
+    if batch.schema == schema:
+        return batch
+    pairs = zip(batch.columns, schema.types, strict=True)
+    columns = [each if each.type == type else arrays.converted(each, type) for each, type in pairs]
+    return pa.RecordBatch.from_arrays(columns, schema=schema)
 
 
 def _by_place(values: Sequence[Expr]) -> pa.Schema:

@@ -16,6 +16,7 @@ from levada.engines.duckdb.numbers import PARSE_DOUBLE, Numbers, TypedFormat
 from levada.engines.duckdb.parsed_cells import Types, with_parsed_cells
 from levada.engines.duckdb.quoted_proofs import plain_spelling
 from levada.errors import DataError
+from levada.formats.arrays import bytes_of
 from levada.formats.blocks import BlockFormat, Piece
 from levada.formats.delimited import PARSED_CELL, Delimited
 from levada.formats.regular_csv import Grid, Irregular, Misfit, QuotedFormat
@@ -108,7 +109,7 @@ class GridCells(BlockFormat):
 
 
 def _run_together(cells: "pa.Array") -> bytes:
-    return bytes(cells.buffers()[2] or b"")
+    return bytes(bytes_of(cells)) if cells.total_values_length else b""
 
 
 def holds(text: bytes, mark: str) -> bool:
