@@ -108,3 +108,13 @@ def test_what_a_field_of_varying_type_would_get_wrong_is_refused(folder, use, ca
     (folder / "in.txt").write_bytes(b"a\t1\t\xff\n")
     script = f"{LOAD}t = FOREACH a GENERATE TOTUPLE(u); b = UNION a, t;\nc = {use}; DUMP c;"
     assert re.match(f"-e:3:.*{cause}", levada("pig", "-e", script).stderr)
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-rewrites",)])
+@pytest.mark.parametrize("count", ["COUNT_STAR", "SIZE"])
+@pytest.mark.parametrize(("kept", "rows"), [("a.s", 3), ("a.n", 2), ("a.(s, n)", 4), ("a", 4)])
+def test_every_distinct_row_of_a_group_is_counted(folder, kept, rows, count, flags):
+    (folder / "in.txt").write_text("x\t1\nx\t1\nx\t2\ny\t1\n\t1\n")
+    nested = f"{{ u = DISTINCT {kept}; GENERATE {count}(u); }}"
+    (folder / "job.pig").write_text(f"{LOAD}b = FOREACH (GROUP a ALL) {nested};\nDUMP b;\n")
+    assert levada("run", "job.pig", *flags).lines == [f"({rows})"]

@@ -212,13 +212,14 @@ def compose(first: Aggregation, then: Reduce) -> Aggregation | None:
     # A flag in a value that is then cut or dropped would be tested on rows that it never saw.
     if first.value.has_effects and (second.where != TRUE or second.limit is not None):
         return None
-    inlined = _simplified(substitute(second, {then.item: first.value}), {})
+    # Made distinct before it is simplified, as a plain count forgets all of a value but its nulls.
+    both = replace(second, distinct=first.distinct or second.distinct)
+    inlined = _simplified(substitute(both, {then.item: first.value}), {})
     assert isinstance(inlined, Aggregation)
     limits = [limit for limit in (first.limit, second.limit) if limit is not None]
     return replace(
         inlined,
         where=all_of(first.where, inlined.where),
-        distinct=first.distinct or second.distinct,
         order=(inlined.order or first.order) if collects and not second.distinct else (),
         limit=min(limits, default=None),
     )
