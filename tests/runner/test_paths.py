@@ -25,7 +25,8 @@ def test_the_longest_mapping_of_whole_names_wins(path, expected):
     ("pattern", "expected"),
     [
         ("logs", ["a/1", "a/2", "b/1", "b[1]"]),
-        ("logs/*/1", ["a/1", "b/1"]),
+        ("logs/*", ["a/1", "a/2", "b/1", "b[1]"]),
+        ("logs/*/1", ["_tmp/1", "a/1", "b/1"]),
         ("logs/{a/2,b/{1,9}}", ["a/2", "b/1"]),
         ("logs/[^a]/?", ["b/1"]),
         (r"logs/b\[1\]", ["b[1]"]),

@@ -57,15 +57,25 @@ def fixed_part(pattern: str) -> str:
 def overlap(one: str, other: str) -> bool:
     """Whether two patterns can name the same file. A cluster may be named in several ways."""
     here = os.getcwd()  # noqa: PTH109
-    first, second = _place(one, here), _place(other, here)
-    return first.startswith(second) or second.startswith(first)
+    firsts, seconds = _places(one, here), _places(other, here)
+    is_inside = any(first.startswith(seconds) for first in firsts)
+    return is_inside or any(second.startswith(firsts) for second in seconds)
+
+
+def forget_links() -> None:
+    """For when a link may have been made or changed since `overlap` last looked."""
+    _places.cache_clear()
 
 
 @lru_cache(maxsize=4096)  # a flow's inputs are each compared with all of its outputs
-def _place(pattern: str, here: str) -> str:
-    """As text that starts with that of each folder above it."""
+def _places(pattern: str, here: str) -> tuple[str, ...]:
+    """As it is spelt and as its links lead, in text that starts with that of each folder above."""
     path = os.path.normpath(Path(here, split_url(fixed_part(pattern))[1] or "/"))
-    return f"{'local' if is_local(pattern) else 'remote'}:{path.rstrip('/')}/"
+    if not is_local(pattern) or "\0" in path:
+        return (f"remote:{path.rstrip('/')}/",)
+    folder, name = os.path.split(path)
+    spellings = {path, str(Path(os.path.realpath(folder), name)), os.path.realpath(path)}
+    return tuple(f"local:{each.rstrip('/')}/" for each in spellings)
 
 
 def is_hidden(name: str) -> bool:

@@ -175,10 +175,13 @@ class RemoteTransaction:
                 matches += [(root + real.removeprefix(mirror), real) for real in staged]
         spelt = set(_names(pattern))
 
-        def is_visible(name: str) -> bool:
-            return name in spelt or not (name.startswith(_PREFIX) if hidden else is_hidden(name))
+        def is_visible(url: str) -> bool:
+            """As in Hadoop, only a glob's last name skips what is hidden."""
+            if any(name.startswith(_PREFIX) for name in set(_names(url)) - spelt):
+                return False
+            return hidden or (last := url.rpartition("/")[2]) in spelt or not is_hidden(last)
 
-        return [match for match in matches if all(map(is_visible, _names(match[0])))]
+        return [match for match in matches if is_visible(match[0])]
 
     def _under(self, url: str, real: str) -> Iterator[tuple[str, str]]:
         for file in self._store.files(real):

@@ -30,7 +30,7 @@ from levada.plan.job import (
 from levada.runner.file_changes import WaitingChanges
 from levada.runner.inputs import input_files, scans_of, with_files
 from levada.runner.modules import make_importable
-from levada.runner.paths import fixed_part, is_local, local, mapped, overlap
+from levada.runner.paths import fixed_part, forget_links, is_local, local, mapped, overlap
 from levada.runner.progress import progress_bar
 from levada.runner.report import Report
 from levada.runner.sinks import Sinks, scratch_folder
@@ -73,6 +73,7 @@ class Run:
         self._cleanup = ExitStack()
         self._cleanup.push(self._close_receipts)
         make_importable(settings.py_files)
+        forget_links()
 
     def __enter__(self) -> Self:
         return self
@@ -216,6 +217,7 @@ class Run:
                     self._commit(deletes=partial(_needs_it_gone, step))
                     for output in step.perform() or ():
                         self._write(output)
+                    forget_links()
 
     def _write(self, output: bytes) -> None:
         self._stdout.write(output)

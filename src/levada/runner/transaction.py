@@ -1,6 +1,7 @@
 """A job's changes to files and tables: all are prepared, and then all appear."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -63,10 +64,11 @@ class Transaction:
 
     def recover_near(self, path: Path) -> None:
         """Deal with what dead runs left wherever a workspace for this path could be."""
-        while path not in self._recovered:
-            self._recovered.add(path)
-            self._finished_tables.update(each["table"] for each in recover(path, self._known))
-            path = path.parent
+        for near in (path, Path(os.path.realpath(path))):
+            while near not in self._recovered:
+                self._recovered.add(near)
+                self._finished_tables.update(each["table"] for each in recover(near, self._known))
+                near = near.parent
 
     def require_absent(self, path: Path, span: Span | None) -> None:
         if self.tree.exists(path):
@@ -76,6 +78,7 @@ class Transaction:
     def create(self, path: Path, span: Span | None) -> Path:
         """An empty folder, which will appear at `path`."""
         self.require_absent(path, span)
+        path = self.tree.direct(path)
         try:
             if self.tree.real(path) == path:
                 self._begin(path)
@@ -85,7 +88,10 @@ class Transaction:
         return folder
 
     def delete(self, path: Path, span: Span | None) -> None:
-        if any(kept.is_relative_to(path) for kept in (Path.cwd(), Path.home())):
+        path = self.tree.direct(path)
+        if any(
+            kept.is_relative_to(path) for kept in (Path.cwd(), Path.home(), Path.home().resolve())
+        ):
             raise PathError(f"will not delete {path}: it holds the working or home folder", span)
         if (real := self.tree.real(path)) != path:
             shutil.rmtree(real) if real.is_dir() else real.unlink()
