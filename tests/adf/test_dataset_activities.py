@@ -249,3 +249,42 @@ def test_the_example_factory(folder):
     )
     april = "month,category,orders,revenue\n2024-04,kitchen,1,124.50\n2024-04,bath,1,12.00\n"
     assert files("lake/reports")["2024-04.csv"] == april
+
+
+def test_files_that_are_cut_up_keep_their_own_names():
+    copy(sink={"formatSettings": {"maxRowsPerFile": 5, "fileNamePrefix": "p"}})
+    assert list(files()) == ["a_00000.txt", "sub/b_00000.txt"]
+
+
+@pytest.mark.parametrize(
+    "store", [{"fileListPath": "lake/list"}, {"prefix": "[a]/{x}"}, {"wildcardFileName": "{x}.*"}]
+)
+def test_brackets_and_braces_are_part_of_a_name(store):
+    for name in ("[a]/{x}.csv", "[a]/x.csv", "a/x.csv"):
+        put(f"lake/{name}", f"n\n{name}\n")
+    put("lake/list", "{x}.csv\n")
+    dataset("From", "[a]/")
+    copy({"storeSettings": store})
+    assert files() == {"{x}.txt": 'n\r\n"[a]/{x}.csv"\r\n'}
+
+
+def test_delete_of_an_absent_name_with_brackets_deletes_no_other():
+    dataset("From", "in/[a].csv")
+    assert perform(activities.delete, entry({"referenceName": "From"}), entry({}))["errors"] == []
+    assert Path("lake/in/a.csv").exists()
+
+
+def test_a_copy_of_an_empty_file_leaves_no_old_rows():
+    put("lake/in/a.csv", "")
+    dataset("From", "in/a.csv")
+    put("lake/out/old", "n\n1\n")
+    dataset("To", "out/old", "Parquet")
+    with pytest.raises(LevadaError, match="has no columns, so it cannot replace"):
+        copy()
+    dataset("To", "out/old")
+    copy()
+    assert files() == {"old": ""}
+    tables.write(pa.table({"n": [1]}), "T")
+    dataset("To", type="AzureSqlTable", table="T")
+    copy(sink={"preCopyScript": "truncate table T"})
+    assert tables.read("T").read_all().num_rows == 0

@@ -258,3 +258,21 @@ def test_a_split_that_is_joined_again(sink):
     assert lines() == ["n", "-1", "-2", "8", "9"]
     if sink:
         assert files() == {"all.csv": "n\n9\n8\n-1\n-2\n"}
+
+
+@pytest.mark.parametrize(("sink", "left"), [("truncate: true", {}), (SINGLE, {"all.csv": ""})])
+def test_an_empty_source_leaves_no_old_rows(sink, left):
+    put("lake/in/a.csv", "")
+    put("lake/out/all.csv", "n\nold\n")
+    flow("allowSchemaDrift: true", sink)
+    run()
+    assert files() == left
+
+
+def test_a_file_that_is_mapped_by_a_link_is_written():
+    put("far/rows.csv", "old\n")
+    Path("link.csv").symlink_to("far/rows.csv")
+    flow(SOURCE)
+    run(maps=("lake=lake", "To=link.csv"))
+    assert files("far") == {"rows.csv": "n,k\n1,a\n2,b/c\n3,a\n4,\n"}
+    assert Path("link.csv").is_symlink()

@@ -365,3 +365,34 @@ def test_an_export_holds_a_whole_factory():
     put("arm/TemplateForWorkspace.json", json.dumps(export))
     run(file="arm/TemplateForWorkspace.json")
     assert lines() == ["n", "1"]
+
+
+def test_a_partition_whose_name_starts_with_an_underscore_is_read():
+    for name in ("_c0=x/a.csv", "_temporary/b.csv", "_SUCCESS", "_c0=y/c.csv"):
+        put(f"lake/in/{name}", "n\n1\n")
+    dataset("From", "in/")
+    flow(DRIFT)
+    assert rows() == [{"n": "1", "_c0": "x"}, {"n": "1", "_c0": "y"}]
+    refused = command("convert", FLOW, "--to", "sql", "--map", "lake=lake")
+    assert "cannot convert a read of lake/in/_c0=x/a.csv" in refused.stderr
+
+
+def test_orc_files_are_matched_by_the_names_of_their_columns():
+    from pyarrow import orc
+
+    Path("lake/in").mkdir(parents=True)
+    held = [{"_col0": 1, "_col1": 2}, {"a": 3, "b": 4}, {"b": 6, "a": 5, "c": 7}]
+    for number, row in enumerate(held):
+        orc.write_table(pa.Table.from_pylist([row]), f"lake/in/{number}.orc")
+    dataset("From", "in/", "Orc")
+    flow(DRIFT)
+    assert values(rows()) == [(1, 2, None), (3, 4, None), (5, 6, 7)]
+
+
+def test_files_that_spell_a_column_in_two_ways_are_refused():
+    Path("lake/in").mkdir(parents=True)
+    for number, name in enumerate(("ID", "id")):
+        pq.write_table(pa.table({name: [1]}), f"lake/in/{number}.parquet")
+    dataset("From", "in/", "Parquet")
+    flow("output(id as long)")
+    assert "spell one column as `ID` and as `id`" in run(fails=True)

@@ -25,7 +25,7 @@ from levada.plan.job import (
 from levada.plan.relations import Relation, Scan
 from levada.runner.inputs import scans_of
 from levada.runner.inspection import Inspection
-from levada.runner.paths import overlap
+from levada.runner.paths import is_hidden, overlap
 from levada.settings import Settings
 
 _Found = tuple[Span | None, frozenset[Path]]
@@ -72,6 +72,12 @@ def _found(files: Sequence[str], span: Span | None) -> _Found:
     return span, frozenset(Path(file).resolve() for file in files)
 
 
+def _is_hidden_from(searches: Sequence[Search], file: str) -> bool:
+    path, folders = Path(file).absolute(), [Path(each.folder).absolute() for each in searches]
+    below = [path.relative_to(each).parts for each in folders if path.is_relative_to(each)]
+    return bool(below) and all(any(map(is_hidden, names)) for names in below)
+
+
 def refusal(what: str, span: Span | None, hint: str | None = None) -> UnsupportedError:
     return UnsupportedError(f"cannot convert {what}", span, hint)
 
@@ -100,6 +106,9 @@ class Reading(Inspection):
             raise refusal("an input whose files are chosen by their times, or by a list", span)
         if not files:
             raise refusal("an input that has no file here", span, "put a sample there")
+        for file in (file for file in files if _is_hidden_from(searches, file)):
+            hint = "converted code skips names that start with `_` or `.`; rename it"
+            raise refusal(f"a read of {file}", span, hint)
         self.searches[_found(files, span)] = searches
 
     def table(self, name: str, span: Span | None) -> NoReturn:

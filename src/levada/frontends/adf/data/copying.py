@@ -21,11 +21,11 @@ from levada.frontends.adf.data.storing import (
     Layout,
     Outgoing,
     checked_name,
+    empty_files,
     require_distinct,
     sink_place,
-    to_file,
     to_folder,
-    to_table,
+    to_place,
 )
 from levada.frontends.adf.data.translators import translated
 from levada.frontends.adf.data.writers import Writing
@@ -65,11 +65,8 @@ class Copy(NamedTuple):
         script = self.settings.at("sink", "preCopyScript")
         before = Scripts([script.text()] if script.text() else [], script.span)
         change = scripted(rows, place, before, Scripts((), script.span))
-        if rows.columns:
-            change = self._change(rows, change)
-            to_table(rows, place, change) if isinstance(place, Table) else to_file(
-                rows, place, change, self._writing()
-            )
+        change = self._change(rows, change) if rows.columns else change
+        to_place(rows, place, change, self._writing())
         return read
 
     def _sink_setting(self, group: str, key: str) -> Entry:
@@ -154,7 +151,9 @@ class Copy(NamedTuple):
                 or (table if self.source.kind == "table" and table else _new_name()) + extension
             )
             parts = [(name, opened)]
+            prefix = self._sink_setting("formatSettings", "fileNamePrefix").text()
         else:
+            prefix = ""  # it would give the pieces of each file the same names
             assert isinstance(opened.place, Lake | OneFile)
             reading = activity_request(self.source, self.settings.at("source")).reading
             dataset = kind_at(opened.place, self.source, opened.files)
@@ -169,19 +168,18 @@ class Copy(NamedTuple):
             ]
             _require_apart([name for name, _ in parts], self.sink)
         written = 0
+        has_suffix = self.sink.kind in ("delimited", "json") and not self.sink.file
+        suffix = (compression(self.sink) or "") * has_suffix
         for name, part in parts:
             if (rows := self._rows(part)).columns:
-                rows, layout = self._layout(
-                    rows,
-                    name
-                    + (compression(self.sink) or "")
-                    * (self.sink.kind in ("delimited", "json") and not self.sink.file),
-                )
+                rows, layout = self._layout(rows, name + suffix, prefix)
                 to_folder(rows, lake.local(self.sink.folder), layout, self._writing())
                 written += 1
+            elif part.files and self.context.is_real:
+                empty_files(rows, [lake.local(store_path(self.sink.folder, name + suffix))])
         return written
 
-    def _layout(self, rows: Outgoing, name: str) -> tuple[Outgoing, Layout]:
+    def _layout(self, rows: Outgoing, name: str, prefix: str) -> tuple[Outgoing, Layout]:
         checked_name(name, rows.span)
         layout = Layout(lambda *_: name, whole=True)
         most = self._sink_setting("formatSettings", "maxRowsPerFile")
@@ -190,9 +188,7 @@ class Copy(NamedTuple):
         if not most.text().isdecimal() or not int(most.text()):
             raise most.error("`maxRowsPerFile` must be a whole number, from 1")
         path = PurePosixPath(name)
-        stem = self._sink_setting("formatSettings", "fileNamePrefix").text() or str(
-            path.with_suffix("")
-        )
+        stem = prefix or str(path.with_suffix(""))
         row = Column.new("row", INT64)
         numbered = Window(
             rows.relation, ((row, WindowCall("row_number", (), INT64)),), span=rows.span
@@ -226,7 +222,7 @@ class Copy(NamedTuple):
                 )
             name = self.sink.file or (name if self._behaviour() == _BEHAVIOURS[0] else _new_name())
             path = (
-                target.path
+                target.written
                 if isinstance(target, OneFile)
                 else target.local(store_path(self.sink.folder, name))
             )

@@ -88,6 +88,13 @@ def sink_layout(
     )
 
 
+def named_files(options: Options, partitioning: s.Call | None) -> list[str]:
+    """The names that a sink itself gives to its files."""
+    pattern, count = options.text("filePattern"), _partitioning(options, partitioning)[1]
+    numbered = [_numbered(pattern, part + 1, count > 1) for part in range(count)] if pattern else []
+    return list(options.texts("partitionFileNames")) or numbered
+
+
 def _partitioning(options: Options, clause: s.Call | None) -> tuple[str, int, list[str]]:
     if clause is None:
         return "", 1, []

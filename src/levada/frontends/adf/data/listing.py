@@ -14,6 +14,7 @@ from levada.frontends.adf.data.places import Lake, OneFile
 from levada.plan.job import FlowContext, Search, literal_pattern
 
 _WILDCARD = re.compile(r"[*?\[{]")
+_ACTIVITYS_WILDCARD = re.compile(r"[*?]")
 _MOST_ALTERNATIVES = 1000
 
 
@@ -33,6 +34,7 @@ class Selection(NamedTuple):
     """`patterns` are paths in the store, and override the dataset's own.
 
     As Spark does, a data flow skips hidden files, and enters only a folder's `name=value` folders.
+    An activity takes brackets and braces for part of a name.
     """
 
     patterns: tuple[str, ...] = ()
@@ -44,13 +46,19 @@ class Selection(NamedTuple):
     only_files: bool = False  # a folder that a pattern matches is not read
     base: str | None = None  # where a file's `inner` path starts, if not at the first wildcard
     deletes: bool = False  # then it stays out of linked folders, as `rm -r` does
+    prefix: str = ""  # of a file's name in the store
+
+    @property
+    def is_activity(self) -> bool:
+        return self.recursive is not None
 
     def enters(self, folder: Path) -> bool:
         return folder.is_dir() and not (self.deletes and folder.is_symlink())
 
     def takes(self, file: File) -> bool:
         early = self.after and file.modified < self.after
-        return not early and not (self.before and file.modified >= self.before)
+        late = self.before and file.modified >= self.before
+        return not (early or late) and file.name.startswith(self.prefix)
 
 
 def select_files(
@@ -62,10 +70,14 @@ def select_files(
         searches: list[tuple[File, list[str]]] = [(start, [])]
     elif selection.patterns or selection.is_listed:
         searches = [
-            _search(place, each) for text in selection.patterns for each in _choices(text, dataset)
+            _search(place, each, selection)
+            for text in selection.patterns
+            for each in (
+                [text] if selection.is_activity or selection.is_listed else _choices(text, dataset)
+            )
         ]
     else:
-        searches = [_search(place, store_path(dataset.folder, dataset.file))]
+        searches = [_search(place, store_path(dataset.folder, dataset.file), selection)]
     found: dict[Path, File] = {}
     for start, steps in searches:
         context.matches(
@@ -145,10 +157,11 @@ def _choices(pattern: str, dataset: Dataset) -> list[str]:
     return done or [pattern]
 
 
-def _search(lake: Lake, pattern: str) -> tuple[File, list[str]]:
+def _search(lake: Lake, pattern: str, selection: Selection) -> tuple[File, list[str]]:
     """Where a pattern's wildcards begin, and its names from there."""
     names = store_path(pattern).split("/")
-    fixed = next((at for at, name in enumerate(names) if _WILDCARD.search(name)), len(names))
+    wildcard = _ACTIVITYS_WILDCARD if selection.is_activity else _WILDCARD
+    fixed = next((at for at, name in enumerate(names) if wildcard.search(name)), len(names))
     if lake.local(pattern).exists():
         fixed = len(names)
     start = "/".join(names[:fixed])
@@ -162,10 +175,10 @@ def _matches(at: File, steps: Sequence[str], selection: Selection) -> Iterator[F
         step, rest = steps[0], steps[1:]
         if step == "**" and rest:
             yield from _matches(at, rest, selection)
-        hidden = selection.recursive is not None
-        for child in _children(at, hidden or not _WILDCARD.search(step)):
+        glob = step.replace("[", "[[]") if selection.is_activity else step.replace("[^", "[!")
+        for child in _children(at, selection.is_activity or not _WILDCARD.search(step)):
             if step != "**":
-                if fnmatch.fnmatchcase(child.path.name, step.replace("[^", "[!")):
+                if fnmatch.fnmatchcase(child.path.name, glob):
                     yield from _matches(child, rest, selection)
             elif selection.enters(child.path):
                 yield from _matches(child, steps, selection)
@@ -175,10 +188,15 @@ def _matches(at: File, steps: Sequence[str], selection: Selection) -> Iterator[F
 
 def _children(folder: File, hidden: bool) -> Iterator[File]:
     for path in children(folder.path):
-        if hidden or not path.name.startswith(("_", ".")):
+        if hidden or not _is_hidden(path.name):
             yield File(
                 path, f"{folder.name}/{path.name}", f"{folder.inner}/{path.name}".lstrip("/")
             )
+
+
+def _is_hidden(name: str) -> bool:
+    """Spark writes a partition of the column `_c0` to `_c0=value`, and so reads that back."""
+    return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
 def _under(at: File, selection: Selection) -> Iterator[File]:
@@ -186,7 +204,7 @@ def _under(at: File, selection: Selection) -> Iterator[File]:
     if at.path.is_file():
         yield at._replace(inner=at.inner or at.path.name)
     elif at.path.is_dir():
-        for child in _children(at, hidden=recursive is not None):
+        for child in _children(at, hidden=selection.is_activity):
             enters = "=" in child.path.name if recursive is None else recursive
             if not child.path.is_dir() or (enters and selection.enters(child.path)):
                 yield from _under(child, selection)

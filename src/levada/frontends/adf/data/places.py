@@ -1,5 +1,6 @@
 """`--map`: what stands in, on this machine, for a dataset's store. No store itself is contacted."""
 
+import os
 import re
 import shlex
 from pathlib import Path, PurePosixPath
@@ -43,6 +44,11 @@ class Lake(NamedTuple):
 
 class OneFile(NamedTuple):
     path: Path
+
+    @property
+    def written(self) -> Path:
+        """A link stands for its file, which would keep the old rows if the link were replaced."""
+        return Path(os.path.realpath(self.path)) if self.path.is_symlink() else self.path
 
 
 class Table(NamedTuple):

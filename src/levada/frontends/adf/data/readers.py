@@ -100,10 +100,8 @@ def file_rows(files: Sequence[File], dataset: Dataset, reading: Reading) -> Rows
         format, types = _typed_format(paths, dataset, reading)
     if not types:
         return _no_rows(span)
-    parts: Iterable[Part] = range(len(types)) if dataset.kind == "orc" else types
-    return _scanned(
-        paths, format, list(zip(types, types.values(), parts, strict=True)), reading, span
-    )
+    columns = [(name, type, name) for name, type in types.items()]
+    return _scanned(paths, format, columns, reading, span)
 
 
 def _no_rows(span: Span) -> Rows:
@@ -250,9 +248,10 @@ def _typed_format(
 
         return avro_records.AvroRecords(), _merged(map(avro_records.read_schema, paths))
     if dataset.kind == "orc":
-        from levada.formats import orc
+        from levada.frontends.adf.data.orc_by_name import OrcByName, named_schemas
 
-        return orc.Orc(), _merged([orc.read_schema(paths[0])])
+        types = _merged(named_schemas(paths))
+        return OrcByName(names=tuple(types)), types
     if dataset.kind == "parquet":
         from levada.formats.parquet import Parquet
 
@@ -274,9 +273,13 @@ def _merged(schemas: "Iterable[pa.Schema]") -> dict[str, DataType]:
     from levada.plan.arrow import plan_type
 
     types: dict[str, DataType] = {}
-    for field in (field for schema in schemas for field in schema):
-        type = plan_type(field.type)
-        if (common := common_type([types.get(field.name, type), type])) is None:
-            raise DataError(f"the files disagree on the type of `{field.name}`")
-        types[field.name] = common
+    for schema in schemas:
+        absent = {name.lower(): name for name in types.keys() - set(schema.names)}
+        for field in schema:
+            if field.name not in types and (other := absent.get(field.name.lower())):
+                raise DataError(f"the files spell one column as `{other}` and as `{field.name}`")
+            type = plan_type(field.type)
+            if (common := common_type([types.get(field.name, type), type])) is None:
+                raise DataError(f"the files disagree on the type of `{field.name}`")
+            types[field.name] = common
     return types

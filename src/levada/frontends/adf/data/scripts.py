@@ -8,11 +8,7 @@ from levada.errors import Span, UnsupportedError, UnverifiableError, placed
 from levada.frontends.adf.data.datasets import Dataset
 from levada.frontends.adf.data.places import Place, Table, UnmappedError, table_place
 from levada.frontends.adf.data.servers import is_mapped_away, is_on_server, needs_server
-from levada.frontends.adf.data.storing import Change, Outgoing
-from levada.plan.expressions import Column
-from levada.plan.job import Sink, TableTarget, View
-from levada.plan.relations import Values
-from levada.plan.types import BOOLEAN
+from levada.frontends.adf.data.storing import Change, Outgoing, empty_table
 from levada.server_sql import SERVERS, script_statements
 
 _NAME = r'(?:[\w$#]+|\[[^\].]+\]|"[^".]+"|`[^`.]+`)'
@@ -102,7 +98,4 @@ def _empty(schema: str, name: str, rows: Outgoing, span: Span) -> None:
     if not isinstance(place, Table):
         hint = f"map {name} to table:NAME"
         raise UnsupportedError(f"this SQL would empty the file {place.path}", span, hint)
-    columns = (Column.new("row", BOOLEAN),)
-    nothing = View(Values(columns, (), span=span), columns, ("row",))
-    target = TableTarget(place.name, "empty")
-    rows.context.emit(Sink(f"{rows.name}.{name}", nothing, target, nothing, span))
+    empty_table(f"{rows.name}.{name}", place, rows.context, span)

@@ -5,19 +5,19 @@ from typing import Any
 
 from levada.errors import DataError, ParameterError, UnsupportedError, UnverifiableError
 from levada.frontends.adf.data.changes import PERMISSIONS, sink_change
-from levada.frontends.adf.data.datasets import Dataset, stream_dataset
-from levada.frontends.adf.data.layouts import part_names, sink_layout
+from levada.frontends.adf.data.datasets import Dataset, store_path, stream_dataset
+from levada.frontends.adf.data.layouts import named_files, part_names, sink_layout
 from levada.frontends.adf.data.listing import Selection, select_files
-from levada.frontends.adf.data.places import Lake, OneFile, Table
+from levada.frontends.adf.data.places import Lake
 from levada.frontends.adf.data.storing import (
     Change,
     Layout,
     Outgoing,
+    empty_files,
     require_distinct,
     sink_place,
-    to_file,
     to_folder,
-    to_table,
+    to_place,
 )
 from levada.frontends.adf.data.writers import Writing
 from levada.frontends.adf.factory import Factory
@@ -80,11 +80,12 @@ def write_sink(
         if context.is_real and any(scan.items for scan in reads):
             hint = "a mapping before it matches none of the input's columns"
             raise DataError(f"the sink `{statement.name}` has no columns", statement.span, hint)
-        return  # its source had no files, or has not been opened
-    if isinstance(place, Table):
-        to_table(rows, place, change)
-    elif isinstance(place, OneFile):
-        to_file(rows, place, change, _writing(options))
+        if not context.is_real:
+            return  # its source has not been opened
+    if not isinstance(place, Lake):
+        to_place(rows, place, change, _writing(options))
+    elif not columns:
+        _empty_lake(rows, place, options, partitioning)
     else:
         try:
             _to_lake(rows, place, stream, unmapped or stream, options, partitioning)
@@ -129,14 +130,25 @@ def _to_lake(
     if options.text("rowUrlColumn"):
         # Such a path starts at the container, though it is the dataset's folder that is cleared.
         if layout.clears and rows.context.is_real:
-            everything = Selection(recursive=True, may_be_empty=True, deletes=True)
-            old = select_files(
-                lake, dataset.with_settings({"fileName": ""}), everything, rows.context
-            )
-            paths = tuple(str(each.path) for each in old)
-            rows.context.emit(FileChanges(f"clear {folder}", (), paths, rows.span))
+            _remove_files(rows, lake)
         folder, layout = lake.local(dataset.container), layout._replace(clears=False)
     to_folder(rows, folder, layout, _writing(options))
+
+
+def _empty_lake(rows: Outgoing, lake: Lake, options: Options, partitioning: s.Call | None) -> None:
+    """Its source had no rows to name any columns, but the old output goes all the same."""
+    if options.flag("truncate"):
+        _remove_files(rows, lake)
+    else:
+        names = named_files(options, partitioning)
+        empty_files(rows, (lake.local(store_path(rows.dataset.folder, name)) for name in names))
+
+
+def _remove_files(rows: Outgoing, lake: Lake) -> None:
+    everything = Selection(recursive=True, may_be_empty=True, deletes=True)
+    folder = rows.dataset.with_settings({"fileName": ""})
+    paths = tuple(str(each.path) for each in select_files(lake, folder, everything, rows.context))
+    rows.context.emit(FileChanges(f"clear {lake.local(folder.folder)}", (), paths, rows.span))
 
 
 def _write_failures(rows: Outgoing, unmapped: Stream, options: Options, binding: Entry) -> None:
@@ -162,7 +174,5 @@ def _write_failures(rows: Outgoing, unmapped: Stream, options: Options, binding:
     place = sink_place(dataset, rows.context)
     if isinstance(place, Lake):
         to_folder(failures, place.local(dataset.folder), Layout(part_names(rows)), Writing())
-    elif isinstance(place, OneFile):
-        to_file(failures, place, Change(), Writing())
     else:
-        to_table(failures, place, Change())
+        to_place(failures, place, Change(), Writing())

@@ -1,6 +1,5 @@
 """An activity's `source` and `storeSettings`: which of a dataset's files or rows it reads."""
 
-import glob
 from datetime import UTC, datetime
 from functools import partial
 
@@ -46,18 +45,16 @@ def selection_of(dataset: Dataset, holder: Entry, place: Place) -> Selection:
         paths = listed_paths(place.local(listed), dataset.folder, dataset)
         return selection._replace(patterns=paths, is_listed=True, base=dataset.folder)
     if prefix := store.at("prefix").text():
-        pattern = store_path(dataset.container, glob.escape(prefix) + "*")
-        return selection._replace(patterns=(pattern,), may_be_empty=True)
+        pattern = store_path(dataset.container, f"{prefix}*")
+        return selection._replace(patterns=(pattern,), may_be_empty=True, prefix=pattern[:-1])
     folders, files = (store.at(f"wildcard{key}").text() for key in ("FolderPath", "FileName"))
     files = files or (dataset.file if folders or set(dataset.file) & set("*?") else "")
     if not (folders or files):
         return selection._replace(
             may_be_empty=place.local(store_path(dataset.folder, dataset.file)).is_dir()
         )
-    # Here only `*` and `?` are wildcards.
     folder = store_path(dataset.container, folders) if folders else dataset.folder
     pattern = store_path(folder, "**" if selection.recursive else "", files or "*")
-    pattern = pattern.replace("[", "[[]").replace("{", "[{]")
     exists = bool(set(folders) & set("*?")) or place.local(folder).is_dir()
     return selection._replace(patterns=(pattern,), may_be_empty=exists, only_files=True)
 

@@ -1,7 +1,7 @@
 """Rows into whatever stands in for a dataset's store: a folder's files, one file, or a table."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,15 +27,15 @@ from levada.frontends.adf.data.places import (
     place_of,
 )
 from levada.frontends.adf.data.projection import Spellings, retyped
-from levada.frontends.adf.data.readers import kind_at
+from levada.frontends.adf.data.readers import compression, kind_at
 from levada.frontends.adf.data.writers import Columns, Writing, written
 from levada.frontends.adf.scope import Session
 from levada.frontends.adf.types import settled
 from levada.plan.build import call, cast, null
 from levada.plan.expressions import Column, Expr
-from levada.plan.job import ACTION, Files, FlowContext, Sink, TableTarget, View
-from levada.plan.relations import Filter, Project, Relation, Union
-from levada.plan.types import TEXT
+from levada.plan.job import ACTION, FileChanges, Files, FlowContext, Sink, TableTarget, View
+from levada.plan.relations import Filter, Project, Relation, Union, Values
+from levada.plan.types import BOOLEAN, TEXT
 
 
 class Outgoing(NamedTuple):
@@ -169,8 +169,42 @@ def to_file(rows: Outgoing, place: OneFile, change: Change, writing: Writing) ->
             message = f"Levada will not rewrite {path}, which it only found by its name"
             raise UnsupportedError(message, rows.span, hint)
         rows = _after_old_rows(rows, place)
-    layout = Layout(lambda *_: path.name, whole=True, alone=is_table)
-    to_folder(rows._replace(dataset=kind_at(place, rows.dataset)), path.parent, layout, writing)
+    file = place.written
+    layout = Layout(lambda *_: file.name, whole=True, alone=is_table)
+    to_folder(rows._replace(dataset=kind_at(place, rows.dataset)), file.parent, layout, writing)
+
+
+def empty_files(rows: Outgoing, paths: Iterable[Path]) -> None:
+    """For a write with no columns, as from an empty file: what it would replace keeps no rows."""
+    is_text = rows.dataset.kind in ("delimited", "json") and not compression(rows.dataset)
+    for path in filter(Path.is_file, paths):
+        if not is_text:
+            message = f"`{rows.name}` has no columns, so it cannot replace {path}"
+            raise DataError(message, rows.span, "its source is empty")
+        made = ((str(path), Path.touch),)
+        rows.context.emit(FileChanges(f"empty {path}", made, (), rows.span))
+
+
+def to_place(rows: Outgoing, place: OneFile | Table, change: Change, writing: Writing) -> None:
+    """Rows with no columns add nothing, but still empty a place as other rows would."""
+    empties = change.truncates or change.recreates
+    if not (rows.columns or rows.context.is_real):
+        return  # their source has not been opened
+    if isinstance(place, Table):
+        if rows.columns:
+            to_table(rows, place, change)
+        elif empties and (place.is_database or rows.context.layout(place.name)):
+            empty_table(rows.name, place, rows.context, rows.span)
+    elif rows.columns:
+        to_file(rows, place, change, writing)
+    elif empties or rows.dataset.kind in FILE_KINDS:
+        empty_files(rows._replace(dataset=kind_at(place, rows.dataset)), [place.written])
+
+
+def empty_table(name: str, place: Table, context: FlowContext, span: Span) -> None:
+    columns = (Column.new("row", BOOLEAN),)
+    nothing = View(Values(columns, (), span=span), columns, ("row",))
+    context.emit(Sink(name, nothing, TableTarget(place.name, "empty"), nothing, span))
 
 
 def _added(rows: Outgoing, change: Change) -> Outgoing:
