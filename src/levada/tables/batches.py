@@ -90,6 +90,8 @@ def _refuse_repeats(fields: Iterable[pa.Field], source: str) -> None:
 def refuse_repeated_names(names: Iterable[str], source: str) -> None:
     seen: dict[str, str] = {}
     for name in names:
+        if not name:
+            raise DataError(f"{source}: a column or a field has no name")
         if name.lower().startswith("__levada_"):
             raise DataError(f"{source}: the column name `{name}` is reserved")
         if "\0" in name:

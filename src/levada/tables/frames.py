@@ -11,7 +11,7 @@ from pyarrow import types
 from levada.errors import DataError
 from levada.frame_batches import frame_batches
 from levada.tables.batches import Staged, refuse_repeated_names
-from levada.tables.columns import canonical, map_leaves
+from levada.tables.columns import canonical, children, map_leaves
 from levada.tables.evolution import portable
 
 _SOURCE = "the frame"
@@ -24,7 +24,7 @@ def stage_frame(frame: Any, folder: Path) -> list[Staged]:
     try:
         reader = frame_batches(frame)
         return [stage_batches(reader.schema, reader, folder / "0.parquet", _SOURCE)]
-    except (pa.ArrowException, ValueError) as error:
+    except (pa.ArrowException, ValueError, OverflowError) as error:
         raise DataError(f"{_SOURCE}: {'; '.join(map(str, error.args))}") from None
 
 
@@ -33,6 +33,7 @@ def stage_batches(
 ) -> Staged:
     """Write batches in the types that tables have. A value that would change is refused."""
     refuse_repeated_names(schema.names, source)
+    refuse_coded(schema, source)
     fields = (pa.field(field.name, canonical(field.type)) for field in schema)
     stored = pa.schema(map_leaves(field, lambda _, kind: _stored(kind)) for field in fields)
 
@@ -42,6 +43,22 @@ def stage_batches(
 
     write_parquet(file, stored, map(cast, batches))
     return Staged(file, source)
+
+
+def refuse_coded(fields: Iterable[pa.Field], source: str, above: str = "") -> None:
+    """Values that would be stored as their inner form, such as 648 for January 2024."""
+    for field in fields:
+        kind, name = field.type, above or field.name
+        marked = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+        is_period = getattr(kind, "extension_name", marked) == "pandas.period"
+        if is_period or (above and _is_spelt(kind)):
+            what = "periods" if is_period else "durations or UUIDs inside a nested value"
+            raise DataError(f"{source}: column `{name}` has {what}", hint="convert them to text")
+        refuse_coded(children(kind), source, name)
+
+
+def _is_spelt(kind: pa.DataType) -> bool:
+    return bool(kind == pa.uuid() or types.is_duration(kind))
 
 
 def write_parquet(file: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
@@ -71,7 +88,9 @@ def _stored(kind: pa.DataType) -> pa.DataType:
 def _cast(column: pa.Array, field: pa.Field, source: str) -> pa.Array:
     if column.type == field.type:
         return column
-    if column.type == pa.uuid() or types.is_duration(column.type):
+    if types.is_dictionary(column.type):  # Arrow cannot decode every kind, such as Polars' text
+        return _cast(column.dictionary, field, source).take(column.indices)
+    if _is_spelt(column.type):
         return pa.array([None if v is None else str(v) for v in column.to_pylist()], pa.string())
     try:
         return column.cast(field.type)

@@ -37,6 +37,9 @@ class Options(NamedTuple):
     def check(self) -> None:
         if self.mode not in get_args(Mode):
             raise UsageError(f"the mode must be one of {', '.join(get_args(Mode))}")
+        for name in ("key", "partition_by", "before_sql", "after_sql"):
+            if isinstance(text := getattr(self, name), str):  # each letter would be an item
+                raise UsageError(f"`{name}` takes a list", hint=f"write {name}={[text]}")
         keyed = self.mode not in ("append", "overwrite", "recreate")
         if keyed and not self.key:
             raise UsageError(f"{self.mode} needs a key", hint="name its columns with `--key`")

@@ -7,12 +7,13 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from levada.errors import RunError
+from levada.errors import PathError, RunError
 from levada.table_names import IN_WAREHOUSE
 from levada.tables import duck
 from levada.tables.batches import Batch, Staged
 from levada.tables.entities.address import entity_address
 from levada.tables.frames import stage_frame
+from levada.tables.given_files import given_files
 from levada.tables.options import Options, schema_from_json, schema_to_json
 from levada.tables.planning import plan_write
 from levada.tables.readings import Conventions
@@ -126,11 +127,13 @@ def prepare(
     options = options or Options()
     options.check()
     table, folder = table.removeprefix(IN_WAREHOUSE), Path(folder).resolve()
+    if not folder.is_dir():
+        raise PathError(f"there is no folder {folder}")
     if entities := entity_address(table, warehouse):
         from levada.tables.entities import bulk
 
         return bulk.prepare(entities, folder, options, warehouse)
-    (folder / _WORK).mkdir(parents=True, exist_ok=True)
+    (folder / _WORK).mkdir(exist_ok=True)
     with (
         closing(open_target(table, warehouse)) as target,
         duck.on_demand(folder / _WORK / "spill", options.memory_limit) as c,
@@ -210,11 +213,7 @@ def _reopen(record: Mapping[str, Any], url: str | None) -> Target:
 
 
 def _files(folder: Path, target: Target) -> list[Staged]:
-    return [
-        Staged(file, f"the rows for {target.label}")
-        for file in sorted(folder.rglob("*.parquet"), key=lambda file: (len(file.name), file))
-        if not any(part[0] in "._" for part in file.relative_to(folder).parts)
-    ]
+    return [Staged(file, f"the rows for {target.label}") for file in given_files(folder)]
 
 
 def _plan_to_json(plan: Plan) -> dict[str, Any]:

@@ -30,6 +30,7 @@ from levada.tables.entities.segments import (
     record_schema,
 )
 from levada.tables.entities.store import Receipt, Store
+from levada.tables.given_files import given_files
 from levada.tables.options import Options
 from levada.tables.warehouse import Warehouse
 
@@ -47,7 +48,7 @@ def prepare(
     state, now = store.state(), now_in_millis()
     layout = state.layout
     (work := folder / _WORK).mkdir(parents=True, exist_ok=True)
-    files = sorted(folder.rglob("*.parquet"), key=lambda file: (len(file.name), file))
+    files = given_files(folder)
     sources: list[Segment] = []
     rows, slots = 0, set()
     with duck.connect(work / "spill", options.memory_limit) as connection:
