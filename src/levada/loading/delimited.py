@@ -24,6 +24,7 @@ from levada.tables.retyping import Retyper
 
 LARGE = 1 << 20  # bytes; below this, the careful reader is as quick
 _SAMPLE_LINES = 1000
+_LIKE_A_VALUE = re.compile(r"(?i)([-\d].*|true|false)?")
 
 
 class Delimited(NamedTuple):
@@ -42,10 +43,11 @@ def inspect(file: Input, context: Context) -> Delimited:
     usual = "\t" if file.format == "tsv" else ","
     separator = reader.separator or find_separator(lines[: 2 * HEAD_ROWS], usual, file.name)
     rows = list(split_rows(lines, separator))
-    if lines and lines[0].rstrip("\r\n") == f"sep={separator}":
+    if stated := bool(lines) and lines[0].rstrip("\r\n") == f"sep={separator}":
         del rows[0]
     head = rows if reader.header_row else rows[:HEAD_ROWS]
-    return Delimited(file, separator, find_header(head, file.name, context))
+    header = find_header(head, file.name, context)
+    return Delimited(file, separator, header._replace(row=header.row or int(stated)))
 
 
 def stage_text(file: Delimited, context: Context) -> Staged:
@@ -66,10 +68,16 @@ def as_regular(files: Sequence[Delimited], context: Context) -> list[Regular] | 
     if not (alike and plain and _may_be_regular(files, context)):
         return None
     schema = _sample_types(files[0], context)
-    if schema is None or all(types.is_string(kind) for kind in schema.types):
-        return None  # with no typed column, a repeated header would pass for a row
+    if schema is None or _passes_for_a_row(files[0].header, schema):
+        return None
     regular = [file.regular(schema) for file in files]
     return None if any(file.may_end_in_a_total() for file in regular) else regular
+
+
+def _passes_for_a_row(header: Header, schema: pa.Schema) -> bool:
+    """Whether these types might take the header, were it repeated."""
+    cells = zip(header.written, schema.types, strict=True)
+    return all(types.is_string(kind) or _LIKE_A_VALUE.fullmatch(cell or "") for cell, kind in cells)
 
 
 def _may_be_regular(files: Sequence[Delimited], context: Context) -> bool:
@@ -85,23 +93,22 @@ def _sample_types(file: Delimited, context: Context) -> pa.Schema | None:
     as_it_is = file.regular(as_text(names))
     if (path := stage_first(as_it_is, _SAMPLE_LINES, context)) is None:
         return None
-    new = [
-        name for name in names if (f := find(context.table, name)) is None or f.type == pa.null()
-    ]
+    held = {n: f.type for n in names if (f := find(context.table, n)) and f.type != pa.null()}
+    new = [name for name in names if name not in held]
     whole = _whole_numbers(path, new, context)
-    judged = names if file.separator == ";" else new  # there, 1.234 may be a whole number
-    judged = [name for name in judged if name not in whole]
+    # Between semicolons 1.234 may be a whole number, unless the sample shows what the point is for.
+    unsure = [name for name in held if file.separator == ";" and _has_places(held[name])]
+    judged = [name for name in (*new, *unsure) if name not in whole]
     sample = Staged(path, file.input.name, {(name,): "anything" for name in judged}, file.separator)
     retyper = Retyper(context.connection, pa.schema([]), context.limits, Conventions())
     readings = retyper.read(group([sample]))[0] | {(name,): Reading(pa.int64()) for name in whole}
-    if retyper.notes:
+    if retyper.notes or not all(_has_places(readings[name,].type) for name in unsure):
         return None
-    held = {name: find(context.table, name) for name in names}
-    fields = [
-        pa.field(name, readings[name,].type if field is None or name in new else field.type)
-        for name, field in held.items()
-    ]
-    return pa.schema(fields)
+    return pa.schema((name, held[name] if name in held else readings[name,].type) for name in names)
+
+
+def _has_places(kind: pa.DataType) -> bool:
+    return bool(types.is_floating(kind) or (types.is_decimal(kind) and kind.scale))
 
 
 def _whole_numbers(sample: Path, names: Sequence[str], context: Context) -> set[str]:

@@ -2,12 +2,13 @@
 
 import glob
 import hashlib
+import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
 
 import pyarrow as pa
 
@@ -16,6 +17,7 @@ from levada.extras import needs_extra
 from levada.folders import entries
 from levada.formats.compression import OPENERS, UNPACKING_ERRORS
 from levada.loading.request import Context
+from levada.tables.given_files import is_hidden
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "orc", "avro", "xlsx")
 _SUFFIXES = {name: name for name in FORMATS} | {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx"}
@@ -31,27 +33,46 @@ class Input(NamedTuple):
     format: str
     partition: dict[str, str | None]  # from `name=value` folders under a folder that was named
     origin: Path | None = None  # the file itself, if it is a local one
+    version: tuple[int, ...] = ()  # of the origin, when it was found
 
     @property
     def stamp(self) -> object:
         """The same for two loads of the same rows."""
         if self.origin:
-            status = self.origin.stat()
-            return str(self.origin), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            return str(self.origin), *self.version
         with self.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def refuse_if_changed(self) -> None:
+        """A file is read more than once, and a row that is being written may be half there."""
+        if self.origin and _version(self.origin)[:2] != self.version[:2]:
+            raise DataError(
+                f"{self.name} changed while it was being read",
+                hint="nothing was loaded; load it when its writer has finished",
+            )
+
+
+def _version(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def find_inputs(names: Sequence[str], context: Context) -> list[Input]:
     found: dict[object, Input] = {}
     for name in names:
         for label, path, inner in (_remote if "://" in name else _local)(name, context):
-            identity = label if "://" in name else path.resolve()
-            if identity not in found:  # two patterns may match one file
-                plain = _decompressed(label, path, context)
-                kind = context.reader.format or format_of(label, plain)
-                origin = path.resolve() if label == str(path) else None
-                found[identity] = Input(label, plain, kind, _partition(inner), origin)
+            # Two patterns may match one file, and two partitions may link to one.
+            folders = [part for part in path.absolute().parent.parts if "=" in part]
+            identity = label if "://" in name else (path.resolve(), *folders)
+            partition = _partition(label, inner)
+            if known := found.get(identity):
+                found[identity] = known._replace(partition=partition | known.partition)
+                continue
+            origin = path.resolve() if label == str(path) else None
+            version = _version(path) if origin else ()
+            plain = _decompressed(label, path, context)
+            kind = context.reader.format or format_of(label, plain)
+            found[identity] = Input(label, plain, kind, partition, origin, version)
     return list(found.values())
 
 
@@ -61,7 +82,7 @@ def _local(name: str, context: Context) -> Iterator[tuple[str, Path, str]]:
             shutil.copyfileobj(sys.stdin.buffer, file)
         yield "standard input", copy, ""
         return
-    matches = [name] if Path(name).exists() else sorted(glob.glob(name, recursive=True))  # noqa: PTH207
+    matches = [name] if Path(name).exists() else _matches(name)
     if not matches:
         raise PathError(f"no file matches {name}")
     for path in map(Path, matches):
@@ -76,10 +97,20 @@ def _local(name: str, context: Context) -> Iterator[tuple[str, Path, str]]:
             yield str(path), copy, ""
 
 
+def _matches(pattern: str) -> list[str]:
+    """`glob` passes over a folder that it may not read, so each one on the way is tried first."""
+    parts = Path(pattern).parts
+    first = next((at for at, part in enumerate(parts) if glob.has_magic(part)), len(parts))
+    for depth in range(first, len(parts)):
+        for folder in glob.iglob(f"{Path(*parts[:depth])}/", recursive=True):  # noqa: PTH207
+            os.scandir(f"{folder}.").close()
+    return sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
+
+
 def _under(folder: Path) -> Iterator[Path]:
     """Its files at any depth. A hidden folder is given as if it were one."""
     for path in entries(folder):
-        if path.name[0] in "._" or path.is_file():
+        if is_hidden(path.name) or path.is_file():
             yield path
         elif path.is_dir():
             yield from _under(path)
@@ -118,15 +149,26 @@ def _remote(url: str, context: Context) -> list[tuple[str, Path, str]]:
 def _data_files(folder: str, inside: list[str]) -> list[str]:
     if any("_delta_log" in PurePosixPath(name).parts for name in inside):
         raise UnsupportedError(f"{folder} holds a Delta table, whose files include removed rows")
-    files = [name for name in inside if not any(p[0] in "._" for p in PurePosixPath(name).parts)]
+    files = [name for name in inside if not any(map(is_hidden, PurePosixPath(name).parts))]
     if not files:
         raise PathError(f"the folder {folder} has no data files")
     return sorted(files)
 
 
-def _partition(inner: str) -> dict[str, str | None]:
-    pairs = (part.split("=", 1) for part in PurePosixPath(inner).parts[:-1] if "=" in part)
-    return {unquote(k): None if v == _NULL_PARTITION else unquote(v) for k, v in pairs}
+def _partition(name: str, inner: str) -> dict[str, str | None]:
+    values: dict[str, str | None] = {}
+    for folder in PurePosixPath(inner).parts[:-1]:
+        key, equals, text = folder.partition("=")
+        if not (key and equals):
+            continue
+        try:
+            key, text = (unquote_to_bytes(os.fsencode(each)).decode() for each in (key, text))
+        except UnicodeError:
+            raise DataError(f"{name}: the name of the folder {folder} is not UTF-8") from None
+        value = None if text in ("", _NULL_PARTITION) else text
+        if values.setdefault(key, value) != value:
+            raise DataError(f"{name}: its folders give two values for `{key}`")
+    return values
 
 
 def _start(path: Path) -> bytes:

@@ -89,10 +89,17 @@ def _load(
             plain = inputs and len(texts) == len(inputs) and not any(f.partition for f in inputs)
             regular = delimited.as_regular(list(texts.values()), context) if plain else None
             direct = not (dry_run or rejects or databases or repeated)
-            if regular and direct and (done := stream(regular, target, options, context, announce)):
+            done = (
+                regular and direct and stream(inputs, regular, target, options, context, announce)
+            )
+            if done:
                 return done._replace(notes=context.notes)
-            typed = regular and stage_typed(inputs, regular, context)
-            files = typed or _stage(inputs, texts, context)
+            try:
+                typed = regular and stage_typed(inputs, regular, context)
+                files = typed or _stage(inputs, texts, context)
+            finally:  # a change is also the cause of whatever else went wrong
+                for file in inputs:
+                    file.refuse_if_changed()
             files += [_stage_table(name, context) for name in databases]
             plan, report = plan_files(
                 connection, target, files, options, folder, refused, reader.conventions

@@ -31,6 +31,7 @@ class NoHeaderError(DataError):
 class Header(NamedTuple):
     row: int  # the data starts after it
     cells: list[str | None]
+    written: list[str | None]  # as the file has them, and so as it would repeat them
 
     @property
     def names(self) -> list[str]:
@@ -75,14 +76,19 @@ def find_header(
     """The header among a file's first rows. What is skipped above it is told to the user."""
     reader = context.reader
     if reader.columns:
-        header = Header(reader.header_row or 0, list(reader.columns))
+        names: list[str | None] = list(reader.columns)
+        own = (
+            r.cells for r in rows if r.number == reader.header_row and len(r.cells) == len(names)
+        )
+        header = Header(reader.header_row or 0, names, next(own, names))
     elif not rows:
         raise DataError(f"{name} is empty")
     else:
         row = _header_row(rows, name, context)
         if row.fault:
             raise DataError(f"{name}, row {row.number}: {row.fault}")
-        header = Header(row.number, [column_name(cell or "") or None for cell in row.cells])
+        names = [column_name(cell or "") or None for cell in row.cells]
+        header = Header(row.number, names, row.cells)
         if row is not rows[0] and not reader.header_row:
             title = excerpt(" ".join(filter(None, rows[0].cells)))
             context.notes.append(

@@ -51,7 +51,8 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     unclosed = re.compile(f'(?:(?:{pad}"{inside}"|(?!{pad}"))[^{sep}]*+{sep})*+{pad}"{inside}')
     closes = re.compile(inside + '"')
     source = iter(lines)
-    for number, text in enumerate(source, 1):
+    for number, first in enumerate(source, 1):
+        text = first.removeprefix("\ufeff")  # files that are joined each bring their mark
         if '"' not in text:
             cells = [cell.strip(" ") or None for cell in text.rstrip("\r\n").split(separator)]
             if any(cells) and not text.isspace():

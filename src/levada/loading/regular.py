@@ -36,7 +36,7 @@ _PATTERNS = {
     pa.bool_(): "true|false|True|False|TRUE|FALSE",
     pa.date32(): _DATE,
     pa.timestamp("us"): _DATE + _CLOCK,
-    pa.timestamp("us", "UTC"): rf"{_DATE}{_CLOCK}(?:Z|[-+]\d\d(?::\d\d)?)",
+    pa.timestamp("us", "UTC"): rf"{_DATE}{_CLOCK}(?:Z|[-+](?:[01]\d|2[0-3])(?::[0-5]\d)?)",
 }
 
 
@@ -70,8 +70,13 @@ class Regular(NamedTuple):
         )
 
     def may_end_in_a_total(self) -> bool:
-        ending = re.split(r'[\r\n",;|\t]+', self._ending().decode(errors="replace"))
-        return any(map(TOTAL.fullmatch, ending))
+        size = _ENDING
+        while len(ending := self._ending(size)) == size:
+            if b"\n" in ending.rstrip(b'\r\n",;|\t'):  # it has all of the last row with a value
+                break
+            size *= 2
+        cells = re.split(r'[\r\n",;|\t]+', ending.decode(errors="replace"))
+        return any(map(TOTAL.fullmatch, cells))
 
     def chunks(self, *, short: bool = False, hasty: bool = False) -> Iterator[range]:
         """Where the rows are: ranges of bytes that can each be read alone.
@@ -95,7 +100,8 @@ class Regular(NamedTuple):
                         yield range(start, file.tell())
                         continue
                     file.seek(start)
-                text = file.read(length)
+                if not (text := file.read(length)):  # the file has shrunk
+                    raise Irregular
                 deque(rest_of_row(self.grid, text, file), 0)
                 yield range(start, file.tell())
 
@@ -106,7 +112,7 @@ class Regular(NamedTuple):
             text = file.read(len(chunk))
             if not file.read(_ENDING).strip(b"\r\n") and not file.peek(1):
                 text = text.rstrip(b"\r\n") + b"\n"
-        if text.startswith(BOM_UTF8):
+        if BOM_UTF8[0] in text and (text.startswith(BOM_UTF8) or b"\n" + BOM_UTF8 in text):
             raise Irregular
         if self.starts_plain and (rows := plain_rows(text, self.grid, self.schema)) is not None:
             return rows
@@ -144,10 +150,10 @@ class Regular(NamedTuple):
         except pa.ArrowInvalid:  # such as 30 February
             raise Irregular from None
 
-    def _ending(self) -> bytes:
+    def _ending(self, size: int = _ENDING) -> bytes:
         with self.path.open("rb") as file:
-            file.seek(max(0, self.path.stat().st_size - _ENDING))
-            return file.read()
+            file.seek(max(0, self.path.stat().st_size - size))
+            return file.read(size)
 
 
 def with_content(rows: pa.Table, names: Sequence[str]) -> pa.Table:

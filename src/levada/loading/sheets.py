@@ -65,7 +65,8 @@ def tidy(path: Path, header: Header, name: str, context: Context, separator: str
     connection, rows = context.connection, scan([path])
     named = dict(zip(header.names, header.cells, strict=True))
     is_header = " AND ".join(
-        f"{quoted(column)} IS NOT DISTINCT FROM {literal(cell)}" for column, cell in named.items()
+        f"{quoted(column)} IS NOT DISTINCT FROM {literal(cell)}"
+        for column, cell in zip(header.names, header.written, strict=True)
     )
     unnamed = [column for column, cell in named.items() if cell is None]
     repeats, last, *counts = one_row(

@@ -9,9 +9,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from operator import call
 
+import pyarrow as pa
+
 from levada.errors import DataError, LevadaError
 from levada.formats.blocks import in_threads
 from levada.formats.regular_csv import Irregular
+from levada.loading.inputs import Input
 from levada.loading.regular import Regular
 from levada.loading.request import Context
 from levada.tables.columns import Route, find
@@ -35,6 +38,7 @@ def _extent(route: Route) -> Extent:
 
 
 def stream(
+    inputs: Sequence[Input],
     files: Sequence[Regular],
     target: Target,
     options: Options,
@@ -58,14 +62,26 @@ def stream(
         return None
     plan = Plan(uuid.uuid4().hex, options, before, after, [], None, context.folder, announce)
     try:
-        rows = _send(files, target, plan)
+        rows = _send(inputs, files, target, plan)
     except (Irregular, _NeedsStaging):
         return None
     return report_of(target, plan)._replace(rows=rows)
 
 
-def _send(files: Sequence[Regular], target: StreamingTarget, plan: Plan) -> int:
-    pieces = (partial(file.rows, chunk) for file in files for chunk in file.chunks(hasty=True))
+def _rows(source: Input, file: Regular, chunk: range) -> pa.Table:
+    rows = file.rows(chunk)
+    source.refuse_if_changed()
+    return rows
+
+
+def _send(
+    inputs: Sequence[Input], files: Sequence[Regular], target: StreamingTarget, plan: Plan
+) -> int:
+    pieces = (
+        partial(_rows, source, file, chunk)
+        for source, file in zip(inputs, files, strict=True)
+        for chunk in file.chunks(hasty=True)
+    )
     is_huge = sum(file.path.stat().st_size for file in files) >= _HUGE
     if is_huge and plan.before is None and not plan.options.before_sql:
         try:

@@ -14,7 +14,7 @@ from levada.formats.calendars import parquet_batches, parquet_calendar
 from levada.loading.inputs import Input
 from levada.loading.request import Context
 from levada.tables.batches import Staged, refuse_repeated_names
-from levada.tables.frames import stage_batches
+from levada.tables.frames import refuse_coded, stage_batches
 
 _PLAIN = {
     *(pa.bool_(), pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.float32(), pa.float64()),
@@ -41,6 +41,7 @@ def stage_typed_file(file: Input, context: Context) -> Staged:
     schema = next(parts)
     if file.format == "parquet" and _is_storable(file.path):
         refuse_repeated_names(schema.names, file.name)
+        refuse_coded(schema, file.name)
         copy = shutil.copyfile(file.path, context.new_path())
         # The copy is what a table keeps, so it is what is searched for damage.
         deque(readable(_parquet(file._replace(path=copy))), maxlen=0)

@@ -1,7 +1,7 @@
 """How to read one column of text: by the table's type, or by what all of its values share."""
 
 import re
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -20,6 +20,7 @@ DATE_LIKE_NAME = (
 )
 _TRUTHS = "'true', 't', 'yes', 'y', '1'"
 _UNTRUTHS = "'false', 'f', 'no', 'n', '0'"
+_SURE_ZONE = r"\b(UTC|GMT)\b|[A-Za-z]/[A-Za-z]"  # DuckDB's BST is Bangladesh's
 _DECIMAL_HINT = "say which with `--decimal .` or `--decimal ,`"
 _DATE_HINT = "say which with `--date-format`, such as %d/%m/%Y"
 _SERIAL_HINT = "a spreadsheet's serial dates, use `--date-format excel`"
@@ -302,13 +303,42 @@ def _time(
         if not seen <= sp.DATES:
             rules.append((sp.is_serial, f"is not a date or a time; for {_SERIAL_HINT}"))
             rules.append((lambda v: f"NOT {sp.spelled(v, sp.DATES)}", "is not a date or a time"))
-    zoned = "instant" in seen or "%z" in (conventions.date_format or "")
+    form = conventions.date_format or ""
+    states_zone = "%z" in form.lower()
+
+    def has_zone(v: str) -> str:
+        stated = f" OR try_strptime({v}, {literal(form)}) IS NOT NULL" if states_zone else ""
+        return sp.spelled(v, ["instant"]) + stated
+
+    zoned = "instant" in seen or states_zone
     if zoned and limits.zones and kind is not None and not getattr(kind, "tz", None):
-        rules.append((lambda v: sp.spelled(v, ["instant"]), "has a zone, and the column has none"))
+        rules.append((has_zone, "has a zone, and the column has none"))
     rules.append((lambda v: f"{moment(v)} IS NULL", "is not a date that exists"))
+    rules += _format_rules(form, moment)
     if kind is None:
         timed = column.aggregate(f"bool_or(contains(v, ':') OR {moment('v')}::time > '00:00')")[0]
         kind = pa.timestamp("us", "UTC" if zoned else None) if timed else pa.date32()
     elif types.is_date(kind) and column.aggregate(f"bool_or({moment('v')}::time > '00:00')")[0]:
         kind = pa.timestamp("us")
     return Reading(kind, moment, _faults(*rules))
+
+
+def _format_rules(form: str, moment: Sql) -> Iterator[tuple[Sql, str]]:
+    """What `strptime` takes, and gets wrong."""
+    if form:
+        yield lambda v: f"NOT regexp_matches({v}, '[0-9]')", "is not a date or a time"  # `epoch`
+    if "%Y" in form:
+        yield (
+            lambda v: f"year({moment(v)}) < 1000 AND NOT regexp_matches({v}, '[0-9]{{4}}')",
+            "has no year of four digits, as %Y asks; %y reads one of two",
+        )
+    if "%n" in form:
+        yield (
+            lambda v: rf"regexp_matches({v}, '[.,]\d{{6}}\d*[1-9]')",
+            "has more than 6 digits after the second",
+        )
+    if "%Z" in form:
+        yield (
+            lambda v: f"NOT (regexp_matches({v}, '{_SURE_ZONE}') OR {sp.spelled(v, sp.ISO_TIMES)})",
+            "has an ambiguous zone; only UTC, GMT and names such as Europe/Lisbon are read",
+        )

@@ -24,7 +24,9 @@ class Rejects(ExitStack):
         self.wanted = path is not None
         self.count = 0
         if path is not None:
-            self._file = self.enter_context(path.open("w", encoding="utf-8", newline=""))
+            self._file = self.enter_context(  # a file's name need not be UTF-8
+                path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+            )
             self._as_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
             self._csv = csv.writer(self._file, lineterminator="\n")
             if not self._as_json:

@@ -36,7 +36,7 @@ PATTERNS = {
     "thousands spaces": f"{_SIGN}{_SPACED}",
     "date": _ISO_DATE,
     "timestamp": f"{_ISO_DATE}[T ]{_CLOCK}",
-    "instant": rf"{_ISO_DATE}[T ]{_CLOCK}(Z| UTC| ?[-+]\d\d(:?\d\d)?)",
+    "instant": rf"{_ISO_DATE}[T ]{_CLOCK}(Z| UTC| ?[-+]([01]\d|2[0-3])(:?[0-5]\d)?)",
     "year first": rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?{_TIME}",
     "day or month first": rf"{_SMALL}[-/.]{_SMALL}[-/.]\d{{4}}{_TIME}",
     "day first": rf"{_LARGE}[-/.]{_SMALL}[-/.]\d{{4}}{_TIME}",
