@@ -106,7 +106,7 @@ def test_a_killed_load_leaves_nothing_and_the_next_clears_up(levada, before_link
 @pytest.mark.parametrize(
     ("cells", "line"),
     [
-        ("-1, 'é x', null::text, '', 5::hugeint", "-1,é x,,,5"),
+        ("-1, 'é x', null::text, '', 5::hugeint", '-1,é x,,"",5'),
         ("1, 'a,\"b\"'", '1,"a,""b"""'),
         ("1, 'a' || chr(10)", '1,"a\n"'),
         ("1.50, 1e-7::double, true, date '2024-01-02'", "1.50,1e-07,true,2024-01-02"),
@@ -116,3 +116,18 @@ def test_a_killed_load_leaves_nothing_and_the_next_clears_up(levada, before_link
 def test_a_query_as_csv(levada, cells, line):
     levada.run("query", f"select {cells}", "--format", "csv")
     assert levada.out.endswith(f"\n{line}\n")
+
+
+@pytest.mark.parametrize(
+    ("sql", "line"),
+    [
+        ("'' a, null::text b, 1.5 c", '"",,1.5'),
+        ("'x' || chr(13) || 'y' a, 1 b", '"x\ry",1'),
+        ("0.1::float a, [{f: 0.2::float}] b", '0.1,"[{""f"": 0.2}]"'),
+        ("map([[1]], [2]) a", '"[[[1], 2]]"'),
+        ("7::variant a, '12:00:00.123456789'::time_ns b", "7,12:00:00.123456789"),
+    ],
+)
+def test_a_query_prints_csv_that_reads_back_as_its_values(levada, sql, line):
+    levada.run("query", f"select {sql}", "--format", "csv")
+    assert levada.out.partition("\n")[2] == f"{line}\n"

@@ -57,8 +57,10 @@ class Session(NamedTuple):
 Dialect = Callable[[Session, str], pa.RecordBatchReader]
 DIALECTS = {"duckdb": "levada.tables.query:in_duckdb", "pinot": "levada.pinot.answers:in_pinot"}
 """Each dialect's function, by import path: it translates the text and calls `Session.select`."""
-# Arrow would give these as raw bytes, with a wrong sign, or without their zone.
-_NOT_IN_ARROW = re.compile(r"\b(UHUGEINT|BIGNUM|BIT|INTERVAL|TIME WITH TIME ZONE)($|[\[,)])")
+# Arrow would give these as raw bytes, with a wrong sign, or without their zone or last digits.
+_NOT_IN_ARROW = re.compile(
+    r"\b(UHUGEINT|BIGNUM|BIT|INTERVAL|TIME WITH TIME ZONE|TIME_NS|VARIANT)($|[\[,)])"
+)
 _LISTS_TABLES = re.compile(r"\b(show|information_schema|duckdb_\w+)\b")
 
 

@@ -1,11 +1,10 @@
 """Rows as text for people and programs: a table, CSV or JSON. No digit is lost."""
 
-import csv
 import datetime as dt
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from io import BytesIO
@@ -15,9 +14,12 @@ import pyarrow as pa
 from pyarrow import types
 
 from levada.errors import DataError
+from levada.formats.arrays import kernels
+from levada.tables.columns import children, with_children
 
 FORMATS = ("table", "csv", "json")
-_AS_CSV_SPELLS = (types.is_integer, types.is_floating, types.is_string, types.is_date)
+_AS_STR_SPELLS = (types.is_integer, types.is_floating, types.is_string, types.is_date)
+_NEEDS_QUOTES = re.compile('[",\r\n]')
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
@@ -43,26 +45,53 @@ def _reading() -> Iterator[None]:
 
 
 def _values(column: pa.Array) -> list[Any]:
+    if (texts := _floats_as(column.type, pa.string())) != column.type:  # 0.1, not 0.10000000149
+        column = column.cast(texts).cast(_floats_as(column.type, pa.float64()))
     maps = "strict" if types.is_nested(column.type) else None  # which is far slower
-    return list(column.to_pylist(maps_as_pydicts=maps))
+    try:
+        return list(column.to_pylist(maps_as_pydicts=maps))
+    except TypeError:  # a map's keys are nested, so it is given as pairs
+        return list(column.to_pylist())
+
+
+def _floats_as(kind: pa.DataType, wanted: pa.DataType) -> pa.DataType:
+    if types.is_union(kind) or not types.is_nested(kind):
+        return wanted if types.is_float32(kind) else kind
+    parts = [part.with_type(_floats_as(part.type, wanted)) for part in children(kind)]
+    return kind if parts == children(kind) else with_children(kind, parts)
 
 
 def print_csv(reader: pa.RecordBatchReader, out: TextIO) -> None:
-    """As `print_rows` does, but leaving to Arrow and `csv` the values that they spell the same."""
+    """As `print_rows` does, but leaving to Arrow and `str` the values that they spell the same."""
 
-    def cells(column: pa.Array) -> list[Any]:
-        if any(is_such(column.type) for is_such in _AS_CSV_SPELLS):
-            return _values(column)
-        return [None if cell is None else to_text(cell) for cell in _values(column)]
+    def fields(column: pa.Array) -> list[str]:
+        is_plain = any(is_such(column.type) for is_such in _AS_STR_SPELLS)
+        return _fields(_values(column), str if is_plain else to_text)
 
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(reader.schema.names)
+    out.write(_lines([_fields(reader.schema.names)]))
     with _reading():
         for batch in reader:
             if (lines := _unquoted_lines(batch)) is None:
-                writer.writerows(zip(*map(cells, batch.columns), strict=True))
-            else:
-                out.write(lines)
+                lines = _lines(zip(*map(fields, batch.columns), strict=True))
+            out.write(lines)
+
+
+def _fields(values: Sequence[Any], spell: Callable[[Any], str] = str) -> list[str]:
+    """An empty text has quotes, and null has none. `csv` would also leave a lone CR unquoted."""
+    texts = ["" if value is None else spell(value) for value in values]
+    if texts.count("") == values.count(None) and not _NEEDS_QUOTES.search("".join(texts)):
+        return texts
+    return [
+        '"' + text.replace('"', '""') + '"'
+        if _NEEDS_QUOTES.search(text) or (not text and value is not None)
+        else text
+        for value, text in zip(values, texts, strict=True)
+    ]
+
+
+def _lines(rows: Iterable[Sequence[str]]) -> str:
+    """A row of one null has quotes all the same, as readers skip a blank line."""
+    return "".join([(",".join(row) or '""') + "\n" for row in rows])
 
 
 def _unquoted_lines(batch: pa.RecordBatch) -> str | None:
@@ -76,6 +105,9 @@ def _unquoted_lines(batch: pa.RecordBatch) -> str | None:
         for kind in batch.schema.types
     ):
         return None
+    texts = (column for column in batch.columns if types.is_string(column.type))
+    if any(map(_has_empty_text, texts)):
+        return None
     options = arrow_csv.WriteOptions(include_header=False, quoting_style="none")
     try:
         arrow_csv.write_csv(batch, lines := BytesIO(), options)
@@ -84,11 +116,13 @@ def _unquoted_lines(batch: pa.RecordBatch) -> str | None:
     return lines.getvalue().decode()
 
 
+def _has_empty_text(column: pa.Array) -> bool:
+    return 0 in kernels().call_function("binary_length", [column]).unique().to_pylist()
+
+
 def print_rows(names: Sequence[str], rows: Iterable[Sequence[Any]], form: str, out: TextIO) -> None:
     if form == "csv":
-        writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(names)
-        writer.writerows([None if cell is None else to_text(cell) for cell in row] for row in rows)
+        out.write(_lines(_fields(row, to_text) for row in (names, *rows)))
     elif form == "json":
         out.write(f'{{"columns": {to_json(names)}, "rows": [')
         for index, row in enumerate(rows):
