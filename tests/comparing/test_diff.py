@@ -247,3 +247,17 @@ def test_counts_are_those_of_two_bags(shared, one, other, key):
     assert found["equal_rows"] == (Counter(one) & Counter(other)).total()
     for side, rows in (("a", one), ("b", other)):
         assert found["equal_rows"] + found["changed_rows"] + found[side]["extra_rows"] == len(rows)
+
+
+@pytest.mark.parametrize("title", ["", "Sales of May\r\n\r\n"])
+def test_a_header_of_two_lines_is_not_a_row(title):
+    one = write("a.csv", f'{title}"unit\nprice",n\r\n1,2\r\n3,4\r\n')
+    assert counts(one, write("b.csv", "unit price,n\n1,2\n3,4\n")) == (0, 0, 0)
+
+
+def test_durations_are_compared_in_their_units():
+    def lasting(count, unit):
+        return write(f"{count}{unit}.parquet", {"d": pa.array([count], pa.duration(unit))})
+
+    assert not diff(lasting(1, "s"), lasting(1, "ms"))["same"]
+    assert diff(lasting(1, "s"), lasting(1000, "ms"))["same"]

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 import pyarrow.parquet as pq
+from pyarrow import types
 
 from levada.comparing.sides import Reading, Side, described, union
 from levada.errors import DataError, PathError, did_you_mean
@@ -109,10 +110,14 @@ def _as_parquet(file: Input, context: Context) -> Path:
 
 
 def _needs_converting(file: Input) -> bool:
-    """DuckDB would read wide decimals as doubles, and every date in one calendar."""
+    """DuckDB reads wide decimals as doubles, durations with no unit, and dates in one calendar."""
     try:
         columns = pq.read_metadata(file.path).schema
-        return any(column.precision > 38 for column in columns) or has_old_times(file.path)
+        return (
+            any(column.precision > 38 for column in columns)
+            or any(map(types.is_duration, columns.to_arrow_schema().types))
+            or has_old_times(file.path)
+        )
     except (OSError, ValueError) as error:
         raise DataError(f"{file.name} cannot be read as parquet: {error}") from None
 

@@ -194,7 +194,7 @@ def _quoted_rows(
 
     where = csv.ReadOptions(
         column_names=layout.names,
-        skip_rows=layout.skipped,
+        skip_rows_after_names=layout.skipped,  # unlike `skip_rows`, it knows of quotes
         encoding=reading.encoding.removesuffix("-sig"),
         block_size=1 << 23,
         use_threads=False,  # so that an error has its row's number
