@@ -280,3 +280,14 @@ def test_junit_has_each_test():
 
 def test_no_tests_is_no_success():
     assert levada("test").status == 1
+
+
+def test_no_test_behind_a_link_is_passed_over():
+    Path("suite").mkdir()
+    Path("far").mkdir()
+    Path("far/flow.pig").write_text(COPY)
+    Path("far/a.test.yml").write_text(f"flow: flow.pig\n{ONE_ROW}expect: {{rows: [[1, a]]}}\n")
+    for name, target in {"near": "../far", "loop": ".", "b.test.yml": "gone"}.items():
+        Path("suite", name).symlink_to(target)
+    outcome = levada("test", "suite")
+    assert (outcome.status, outcome.lines[-1]) == (1, "1 of 2 passed, 1 could not run")

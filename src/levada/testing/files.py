@@ -20,7 +20,17 @@ def is_test(path: Path) -> bool:
 
 
 def find_tests(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        parts = path.relative_to(folder).parts
-        if not any(part[0] == "." or part == "node_modules" for part in parts) and is_test(path):
-            yield path
+    """Links are followed, to each folder once. A broken one is given, to fail when it is read."""
+    seen = set()
+
+    def under(folder: Path) -> Iterator[Path]:
+        seen.add(folder.resolve())
+        for path in sorted(folder.iterdir()):
+            if path.name[0] == "." or path.name == "node_modules":
+                continue
+            if path.is_dir():
+                yield from () if path.resolve() in seen else under(path)
+            elif is_test(path) or (_NAME.fullmatch(path.name) and not path.exists()):
+                yield path
+
+    return under(folder)
