@@ -109,7 +109,7 @@ class GridCells(BlockFormat):
 
 
 def _run_together(cells: "pa.Array") -> bytes:
-    return bytes(bytes_of(cells)) if cells.total_values_length else b""
+    return bytes(bytes_of(cells)) if cells.buffers()[2] else b""
 
 
 def holds(text: bytes, mark: str) -> bool:
