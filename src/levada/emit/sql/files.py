@@ -56,9 +56,7 @@ class Storage:
         skips = isinstance(scan.format, TextLines) and scan.format.skips_header
         arguments = f"{files}{', has_header := true' * skips}"
         if reader == "stream_lines":
-            self._use("lines_ending")
-            check = f"{self._use('require_even_ends')}({arguments})"
-            self.preludes.append(f"SET VARIABLE checked = (FROM {check});")
+            self._require_even_ends(scan, files, arguments)
         if isinstance(scan.format, TextLines) and scan.format.header:
             header = self._writer.string(scan.format.header.decode())
             wrong = f"(FROM {reader}({files}) LIMIT 1)\n  WHERE line <> {header}"
@@ -70,6 +68,16 @@ class Storage:
         delimiter = self._writer.string(delimiter_of(scan) or "")
         scope = {column: self._of_a_line(part, delimiter) for column, part in scan.items}
         return f"{self._use(reader)}({arguments})", scope
+
+    def _require_even_ends(self, scan: Scan, files: str, arguments: str) -> None:
+        """One pass proves most files that are not compressed, and spares them three more."""
+        is_proved = "false"
+        if not self._is_compressed(scan):
+            self.preludes.append(f"SET VARIABLE is_proved = {self._use('adds_up')}({files});")
+            is_proved = "getvariable('is_proved')"
+        self._use("lines_ending")
+        check = f"{self._use('require_even_ends')}({is_proved}, {arguments})"
+        self.preludes.append(f"SET VARIABLE checked = (FROM {check});")
 
     def _parquet(self, scan: Scan, files: str) -> tuple[str, dict[Column, str]]:
         arguments = f"{files}, union_by_name = true, hive_partitioning = false"
@@ -145,13 +153,16 @@ class Storage:
     def _streams(self, scan: Scan) -> bool:
         """DuckDB's CSV reader needs little memory, but can misread a file with a stray CR."""
         files = [file for file in self._job.files_here(scan) if Path(file).is_file()]
-        is_compressed = any(path.endswith(_CODECS) for path in (*scan.paths, *files))
+        is_compressed = self._is_compressed(scan)
         if not is_compressed and sum(Path(file).stat().st_size for file in files) < LARGE_INPUT:
             return False
         is_mixed = any(map(_has_mixed_ends, files))
         if is_mixed and is_compressed:
             raise refusal("a compressed input whose lines end in several ways, or in CR", scan.span)
         return not is_mixed
+
+    def _is_compressed(self, scan: Scan) -> bool:
+        return any(path.endswith(_CODECS) for path in (*scan.paths, *self._job.files_here(scan)))
 
     def write(self, output: Output, query: str) -> list[str]:
         place, string = destination(output, _CODECS), self._writer.string

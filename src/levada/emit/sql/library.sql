@@ -58,12 +58,23 @@ FROM read_csv(
   new_line = ending, strict_mode = false, parallel = false
 );
 
+-- No line was gained or cut if none is blank, and each file's size leaves one byte for each end.
+CREATE OR REPLACE TEMP MACRO adds_up(files) AS (
+  SELECT bool_and(coalesce(shortest > 0 AND bytes - size IN (0, 1) AND filename NOT LIKE '%.gz', size = 0))
+  FROM (SELECT filename, size FROM read_blob(files)) LEFT JOIN (
+    SELECT filename, sum(strlen(line) + 1) AS bytes, min(strlen(line)) AS shortest
+    FROM stream_lines(list_distinct(files)) GROUP BY filename
+  ) USING (filename)
+);
+
 -- DuckDB stops at most files that mix line ends. In the rest it gains a line or loses a space.
-CREATE OR REPLACE TEMP MACRO require_even_ends(files, has_header := false) AS TABLE
+CREATE OR REPLACE TEMP MACRO require_even_ends(is_proved, files, has_header := false) AS TABLE
 SELECT error('an input has a lone CR, or mixes its line ends: make them all LF')
 FROM (SELECT count(*) AS lines, sum(strlen(line)) AS bytes FROM stream_lines(files, has_header))
-WHERE lines <> (SELECT count(*) FROM lines_ending(files, has_header, '\r\n'))
-  OR bytes <> (SELECT coalesce(sum(strlen(line)), 0) FROM lines_ending(files, has_header, '\n'));
+WHERE NOT is_proved AND (
+  lines <> (SELECT count(*) FROM lines_ending(files, has_header, '\r\n'))
+  OR bytes <> (SELECT coalesce(sum(strlen(line)), 0) FROM lines_ending(files, has_header, '\n'))
+);
 
 -- Hive and Spark 2 have another calendar before some day and time, and DuckDB would misread those.
 CREATE OR REPLACE TEMP MACRO old_calendars(files) AS TABLE
