@@ -266,3 +266,39 @@ def test_one_value_goes_to_no_two_columns(table):
 def test_numbers_that_may_be_a_spreadsheets_dates_get_a_note(tmp_path, name):
     (file := tmp_path / "people.csv").write_text(f"id,{name}\n1,45321\n")
     assert ("serial dates" in str(load([str(file)], "t").notes)) == (name != "salary")
+
+
+@in_databases
+def test_a_replacement_removes_no_other_row_of_its_table(table):
+    key = f"FOREIGN KEY (up) REFERENCES {table.partition('#')[2]} (id) ON DELETE CASCADE"
+    sql(table, f"CREATE TABLE {{}} (id int PRIMARY KEY, up int, {key})")
+    write(table, [{"id": 1, "up": None}, {"id": 2, "up": 1}], mode="overwrite")
+    with pytest.raises(DataError, match="through a foreign key"):
+        write(table, [{"id": 1}], mode="replace", key=["id"])
+    assert rows(table) == [(1, None), (2, 1)]
+
+
+@pytest.mark.database
+@pytest.mark.parametrize("table", ["postgres"], indirect=True)
+@pytest.mark.parametrize(
+    ("kind", "kept", "changed"),
+    [
+        ("time", "10:00 PM", "2024-01-31 10:00:00"),
+        ("time", "10:00:00.5", "10:00 PST"),
+        ("date[]", "{2024-01-31,NULL}", "{2024-01-31 10:00}"),
+        ("daterange", "[2024-01-02,2024-03-04)", "[01/02/2024,03/04/2024)"),
+        ("tsrange", "[2024-01-02 10:00:00.5,)", "[2024-01-02 10:00+02,)"),
+        ("numeric(5,2)[]", "{1e-2}", "{1e-5}"),
+        ("real[]", "{0.1,NULL}", "{1.23456789012}"),
+        ("varchar(2)[]", "{ab}", '{"ab  "}'),
+        ("interval day", "1 day", "1 day 5 hours"),
+        ("money", "$1,500.25", "1,50"),
+        ("oid", "1", "-1"),
+    ],
+)
+def test_postgres_is_sent_no_text_that_it_would_misread(table, kind, kept, changed):
+    sql(table, f"CREATE TABLE {{}} (v {kind})")
+    write(table, [{"v": kept}, {"v": None}])
+    with pytest.raises(DataError, match="would be changed in a column of"):
+        write(table, [{"v": changed}])
+    assert sql(table, "SELECT count(v) FROM {}") == [(1,)]

@@ -66,8 +66,8 @@ class DatabaseTarget(Target):
     def unstorable(self, field: pa.Field, value: str) -> tuple[str, str] | None: ...
 
     @abstractmethod
-    def dependents(self) -> list[str]:
-        """The other tables whose rows a deletion from this one would remove or change."""
+    def dependents(self) -> list[tuple[str, bool]]:
+        """The tables that a deletion from this one would reach, and whether each is this one."""
 
     @abstractmethod
     def changing(self, plan: Plan, *, remember: bool, keep: bool) -> AbstractContextManager[None]:
@@ -125,7 +125,8 @@ class DatabaseTarget(Target):
         self.execute(f"DELETE FROM {self.table}")
 
     def _refuse_cascade(self, mode: Mode) -> None:
-        if dependents := self.dependents():
+        # Of its own rows, an overwrite keeps none for a key to reach.
+        if dependents := [name for name, own in self.dependents() if not own or mode == "replace"]:
             raise DataError(
                 f"to {mode} {self.label} would also delete or change rows of {dependents[0]}, "
                 "through a foreign key",

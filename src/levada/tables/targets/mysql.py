@@ -344,15 +344,16 @@ class MySqlTarget(DatabaseTarget):
         self._drop_witness(identity)
         return done and self._exists and bool(self.execute(f"SELECT 1 FROM {self.table} LIMIT 1"))
 
-    def dependents(self) -> list[str]:
+    def dependents(self) -> list[tuple[str, bool]]:
         found = self.execute(
-            "SELECT table_name FROM information_schema.referential_constraints "
+            "SELECT table_name, "
+            "(constraint_schema, table_name) = (DATABASE(), referenced_table_name) "
+            "FROM information_schema.referential_constraints "
             "WHERE unique_constraint_schema = DATABASE() AND referenced_table_name = %s "
-            "AND (constraint_schema, table_name) <> (DATABASE(), referenced_table_name) "
             "AND delete_rule NOT IN ('RESTRICT', 'NO ACTION') ORDER BY 1",
             self._name,
         )
-        return [name for (name,) in found]
+        return [(name, bool(own)) for name, own in found]
 
     def _refuse_without_transactions(self) -> None:
         engines = self.execute(

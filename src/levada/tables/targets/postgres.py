@@ -42,7 +42,6 @@ from levada.tables.targets.database import (
     to_batches,
     unbounded,
 )
-from levada.tables.targets.outgoing import beyond_places
 from levada.tables.targets.postgres_copy import Session, copy_rows, is_binary
 from levada.tables.targets.postgres_lanes import (
     HIDDEN,
@@ -51,8 +50,13 @@ from levada.tables.targets.postgres_lanes import (
     in_lanes,
     more_sessions,
 )
+from levada.tables.targets.postgres_losses import (
+    LONGEST_NAME,
+    changed_when,
+    refuse_narrowed,
+    wider_type,
+)
 
-_LONGEST_NAME = 63  # bytes; the server would cut a longer one short
 _NUMERIC = psycopg.postgres.types["numeric"].oid
 _BATCH = 16_384
 _TYPES = {
@@ -80,7 +84,6 @@ _DRESS = """
         WHERE oid = attcollation AND oid <> typcollation)
     FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
     WHERE attrelid = to_regclass(%s) AND attname = %s"""
-_CUT_TO_BYTES = {"name": _LONGEST_NAME, '"char"': 1}
 _ONLY_ROWS = ("insert", "update", "delete", "truncate")  # statements that change no column
 
 
@@ -140,9 +143,9 @@ class PostgresTarget(DatabaseTarget, StreamingTarget):
         self._server.close()
 
     def quote(self, name: str) -> str:
-        if len(name.encode()) > _LONGEST_NAME:
+        if len(name.encode()) > LONGEST_NAME:
             raise UnsupportedError(
-                f"PostgreSQL's names have at most {_LONGEST_NAME} bytes: `{name}`"
+                f"PostgreSQL's names have at most {LONGEST_NAME} bytes: `{name}`"
             )
         return quoted(name)
 
@@ -296,19 +299,12 @@ class PostgresTarget(DatabaseTarget, StreamingTarget):
     def unstorable(self, field: pa.Field, value: str) -> tuple[str, str] | None:
         """COPY refuses whatever else it would change."""
         native = mark(field, NATIVE) or ""
-        changed = f"would be changed in a column of {native}"
-        if native in _CUT_TO_BYTES:
-            return f"strlen({value}) > {_CUT_TO_BYTES[native]}", changed
-        if native.startswith("money"):
-            [(places,)] = self.execute("SELECT scale(0::money::numeric)")
-        elif re.match(r"numeric\(|time\b|timestamp\b|interval\b", native):
-            places = int(stated[1]) if (stated := re.search(r"(\d+)\)", native)) else 6
-        else:
-            return None
-        lost = beyond_places(value, places)
-        if "without time zone" in native:
-            lost += rf" OR regexp_matches({value}, ':[\d.]+ ?([-+]\d|Z|UTC)')"
-        return lost, changed
+        lost = changed_when(native, value, self.execute)
+        return (" OR ".join(lost), f"would be changed in a column of {native}") if lost else None
+
+    def stage(self, connection: Connection, plan: Plan, *, rehearse: bool) -> dict[str, Any]:
+        refuse_narrowed(connection, plan, self.execute)
+        return super().stage(connection, plan, rehearse=rehearse)
 
     @contextmanager
     def changing(self, plan: Plan, *, remember: bool, keep: bool) -> Iterator[None]:
@@ -340,13 +336,13 @@ class PostgresTarget(DatabaseTarget, StreamingTarget):
         exists = committed and self.execute(_COLUMNS, self.table)
         return bool(exists and self.execute(f"SELECT 1 FROM {self.table} LIMIT 1"))
 
-    def dependents(self) -> list[str]:
+    def dependents(self) -> list[tuple[str, bool]]:
         found = self.execute(
-            "SELECT conrelid::regclass::text FROM pg_constraint WHERE confrelid = to_regclass(%s) "
-            "AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd') ORDER BY 1",
+            "SELECT conrelid::regclass::text, conrelid = confrelid FROM pg_constraint "
+            "WHERE confrelid = to_regclass(%s) AND confdeltype IN ('c', 'n', 'd') ORDER BY 1",
             self.table,
         )
-        return [name for (name,) in found]
+        return [(name, own) for name, own in found]
 
     @property
     def _commits(self) -> str:
@@ -375,7 +371,7 @@ class PostgresTarget(DatabaseTarget, StreamingTarget):
         copy_rows(fields, batches.schema, self._server, table, batches, freeze=self._new)
 
     def takes_unchecked(self, field: pa.Field) -> bool:
-        return self.unstorable(field, "value") is None
+        return not (self.unstorable(field, "value") or wider_type(field))
 
     def stream(self, plan: Plan, schema: pa.Schema, parts: Iterable[pa.Table]) -> int:
         with self.changing(plan, remember=False, keep=True):
