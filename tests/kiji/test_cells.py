@@ -219,3 +219,9 @@ def test_another_programs_write_is_noticed(users, folder):
     assert DeltaTable(folder / "warehouse/users").file_uris() == [
         str(segment.path) for segment in users.store.state().segments
     ]
+
+
+def test_a_delete_of_no_columns_deletes_nothing(users):
+    users.put("a", "info:name", "Ana")
+    assert users.delete("a", []) == 0
+    assert users.most_recent("a", "info:name") == "Ana"

@@ -68,7 +68,7 @@ def delete(args: Namespace) -> None:
             return
         entity = entity_id(args.entity_id, table.layout.keys)
         _confirm(args, f"cells of {entity} in {address}")
-        deleted = table.delete(entity, address.columns, **times)
+        deleted = table.delete(entity, address.columns or None, **times)
         print(f"deleted {deleted} {plural(deleted, 'cell')}", file=sys.stderr)
 
 

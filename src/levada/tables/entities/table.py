@@ -135,6 +135,8 @@ class EntityTable:
         """
         if at is not None and up_to is not None:
             raise UsageError("a delete takes `at` or `up_to`, not both")
+        if columns is not None and not isinstance(columns, str) and not (columns := [*columns]):
+            return 0  # a read would take that for every column
         times = _range(None, up_to) if at in (None, "latest") else (at, millis(at) + 1)
         with self.store.locked() as state:
             layout, front = state.layout, self.store.front
