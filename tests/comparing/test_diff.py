@@ -261,3 +261,12 @@ def test_durations_are_compared_in_their_units():
 
     assert not diff(lasting(1, "s"), lasting(1, "ms"))["same"]
     assert diff(lasting(1, "s"), lasting(1000, "ms"))["same"]
+
+
+def test_a_part_of_doubles_rounds_no_other_parts_numbers():
+    write("a/1.parquet", {"x": [0.5]})
+    write("a/2.parquet", {"x": [7]})
+    assert diff("a", write("b.parquet", {"x": [0.5, 7.0]}))["same"]
+    write("a/2.parquet", {"x": [2**53 + 1]})
+    outcome = levada("diff", "a", write("b.parquet", {"x": [0.5, 2.0**53]}))
+    assert outcome.status == 2 and "has 9007199254740993" in outcome.stderr

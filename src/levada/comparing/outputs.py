@@ -18,9 +18,10 @@ from levada.loading.records import LONGEST_RECORD
 from levada.loading.request import Context
 from levada.table_names import is_database
 from levada.tables.batches import ROW
-from levada.tables.columns import HIDDEN, mark
-from levada.tables.duck import literal, quoted, scan
+from levada.tables.columns import HIDDEN, is_exact, mark
+from levada.tables.duck import literal, one_row, quoted, scan
 from levada.tables.frames import stage_batches
+from levada.tables.spellings import survives
 from levada.tables.targets import open_target
 from levada.tables.warehouse import Warehouse
 
@@ -80,14 +81,35 @@ def _format(file: Input) -> str:
 
 def _typed(name: str, files: Sequence[Input], context: Context) -> Side:
     selects = []
+    every: list[tuple[Input, Path]] = []
     for _, alike in groupby(files, key=lambda file: file.partition):
         parts = list(alike)
         paths = [_as_parquet(file, context) for file in parts]
+        every += zip(parts, paths, strict=True)
         rows = described(context.connection, name, scan(paths))
         names = [field.name for field in rows.fields if field.name != ROW]
         columns = [*map(quoted, names), *partition_columns(parts[0], names)]
         selects.append(f"SELECT {', '.join(columns)} FROM {rows.relation}")
-    return described(context.connection, name, union(selects), files[0].format)
+    side = described(context.connection, name, union(selects), files[0].format)
+    _refuse_changed(side, every, context)
+    return side
+
+
+def _refuse_changed(side: Side, parts: Sequence[tuple[Input, Path]], context: Context) -> None:
+    """Where one part has doubles, DuckDB makes doubles of the other parts' numbers too."""
+    floats = {f.name.lower(): f.type for f in side.fields if f.type in ("FLOAT", "DOUBLE")}
+    for file, path in parts if floats and len(parts) > 1 else ():
+        for field in pq.read_schema(path):
+            if is_exact(field.type) and (kind := floats.get(field.name.lower())):
+                value = quoted(field.name)
+                kept = survives(f"{value}::text", kind)
+                lost = f"SELECT any_value({value}) FROM {scan([path])} WHERE NOT {kept}"
+                if (found := one_row(context.connection, lost)[0]) is not None:
+                    raise DataError(
+                        f"{file.name}: column `{field.name}` has {found}, and is "
+                        f"{kind.lower()} in another part, which cannot hold that",
+                        hint="compare the parts of each type on their own",
+                    )
 
 
 def partition_columns(file: Input, stored: Sequence[str]) -> list[str]:
