@@ -226,6 +226,16 @@ def test_a_cascade_orders_its_flows_and_runs_only_stale_ones():
     assert written("out") == "1\n"
 
 
+def test_a_cascade_orders_its_flows_by_their_mapped_paths():
+    Path("in").write_text("new\n")
+    Path("middle").write_text("old\n")
+    text, connect = TextDelimited(Fields("w")), FlowConnector(map={"hdfs:///m": "middle"}).connect
+    first = connect(FileTap(text, "in"), FileTap(text, "hdfs:///m", SinkMode.REPLACE), Pipe("in"))
+    second = connect(FileTap(text, "middle"), FileTap(text, "out"), Pipe("in"))
+    CascadeConnector().connect(second, first).complete()
+    assert written("out") == "new\n"
+
+
 def test_a_cascade_replaces_only_what_a_job_wrote():
     Path("in").write_text("w\na\n")
     Path("out").mkdir()

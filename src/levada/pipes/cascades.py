@@ -1,6 +1,6 @@
 """Cascades: flows that run in the order of their taps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import cast
@@ -10,7 +10,7 @@ from levada.frontends.pipes.site import call_site
 from levada.frontends.pipes.taps import FileTap, FrameTap, SinkMode, Tap
 from levada.pipes.flows import Flow, Job
 from levada.plan.job import Delete, FlowContext
-from levada.runner.paths import overlap
+from levada.runner.paths import mapped, overlap
 from levada.runner.run import Run
 
 
@@ -64,16 +64,19 @@ class CascadeConnector:
 
 def _feeds(writer: Flow, reader: Flow) -> bool:
     return any(
-        _is_read_by(output, source)
+        _is_read_by(output, source, reader.settings.map)
         for output in writer.definition.outputs
         for source in reader.definition.sources.values()
     )
 
 
-def _is_read_by(output: Tap, source: Tap) -> bool:
+def _is_read_by(output: Tap, source: Tap, prefixes: Mapping[str, str]) -> bool:
+    written, read = (
+        {mapped(each, prefixes) for each in tap.identifiers} for tap in (output, source)
+    )
     if isinstance(output, FileTap) and isinstance(source, FileTap):
-        return any(overlap(output.identifiers[0], each) for each in source.identifiers)
-    return bool(set(output.identifiers) & set(source.identifiers))
+        return any(overlap(one, other) for one in written for other in read)
+    return bool(written & read)
 
 
 def _is_an_output(tap: Tap, context: FlowContext) -> bool:
