@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import random
 import shlex
+from contextlib import suppress
 from pathlib import Path
 
 import duckdb
@@ -196,6 +198,23 @@ def test_streaming_sql_stops_at_mixed_line_ends(later):
         run_sql(script)
 
 
+def test_streaming_sql_reads_lines_exactly_or_stops(monkeypatch):
+    monkeypatch.setattr("levada.emit.sql.files.LARGE_INPUT", 0)
+    Path("job.pig").write_text("a = LOAD 'in.txt' USING TextLoader(); DUMP a;")
+    script, chance, were_read = converted("job.pig", "--to", "sql"), random.Random(0), 0
+    for _ in range(60):
+        ends = [chance.choice(["\n", "\r\n"])] * 4 + ["\n", "\r", "\r\n"]
+        text = "".join(
+            chance.choice(["1", "2", " ", " 3", ""]) + chance.choice(ends) for _ in "abc"
+        )
+        text += chance.choice(["", "4"])
+        Path("in.txt").write_bytes(text.encode())
+        with suppress(duckdb.InvalidInputException):
+            assert run_sql(script) == [f"({line})" for line in text.splitlines()], text
+            were_read += 1
+    assert were_read > 20
+
+
 def test_a_factory_stops_at_a_blank_line_that_comes_later():
     command = shlex.split(converted("job.pig", "--to", "adf"))[1:]
     for later in (b"1\n\n2\n", b"\r\n2", b"1\r\r2", b"2\n "):
@@ -292,3 +311,54 @@ def test_a_map_keeps_javas_order(maps):
     Path("in.txt").write_text("".join(lines), encoding="utf-8")
     Path("job.pig").write_text("a = LOAD 'in.txt' AS (m:[]); DUMP a;")
     assert run_sql(converted("job.pig", "--to", "sql")) == levada("run", "job.pig").lines
+
+
+def stored_by_a_factory(folder):
+    assert converted("job.pig", "--to", "adf", "-o", "factory")
+    assert levada("run", *folder.glob("factory/pipeline/*"), "--map", "lake=.").status == 0
+    return sorted("".join(part.read_text() for part in folder.glob("out/part*")).splitlines())
+
+
+def load(pattern):
+    for name in ("logs/a1", "logs/a2/b/c", "logs/d1/e/f", "logs/g1"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(f"{name[5]}\n")
+    Path("job.pig").write_text(f"a = LOAD '{pattern}' AS (s:chararray); STORE a INTO 'out';")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "read"), [("logs/*", "aadg"), ("logs/d*", "d"), ("logs/g?", "g"), ("*.txt", "12")]
+)
+def test_a_factory_reads_all_that_a_glob_names(folder, pattern, read):
+    load(pattern)
+    assert stored_by_a_factory(folder) == list(read)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("logs/a*", "would skip logs/a2/b/c"),
+        ("logs,logs/g1", "would read once logs/g1"),
+        ("o*", "replaces one of the flow's inputs"),
+    ],
+)
+def test_a_factory_that_would_read_other_files_is_refused(pattern, cause):
+    load(pattern)
+    assert cause in levada("convert", "job.pig", "--to", "adf").stderr
+
+
+@pytest.mark.parametrize(
+    ("nested", "lines"),
+    [
+        ("f = FILTER a BY n > 2; GENERATE FLATTEN(f), FLATTEN(a);", ["3\t1", "3\t2", "3\t3"]),
+        ("o = ORDER a BY n DESC; f = LIMIT o 2; GENERATE SIZE(f), MIN(a.n);", ["2\t1"]),
+    ],
+)
+def test_a_factory_leaves_out_the_rows_that_a_bag_lacks(folder, nested, lines):
+    Path("in.txt").write_text("1\n2\n3\n")
+    Path("job.pig").write_text(
+        "a = LOAD 'in.txt' AS (n:int);\n"
+        f"b = FOREACH (GROUP a ALL) {{ {nested} }};\n"
+        "STORE b INTO 'out';\n"
+    )
+    assert stored_by_a_factory(folder) == lines

@@ -25,7 +25,7 @@ from levada.plan.job import (
 from levada.plan.relations import Relation, Scan
 from levada.runner.inputs import scans_of
 from levada.runner.inspection import Inspection
-from levada.runner.paths import is_hidden, overlap
+from levada.runner.paths import is_hidden, overlap, reaches
 from levada.settings import Settings
 
 _Found = tuple[Span | None, frozenset[Path]]
@@ -194,7 +194,7 @@ def _paths_read(sink: Sink) -> list[str]:
 def _overwrites(sink: Sink, paths: Sequence[str]) -> bool:
     target = sink.target
     return isinstance(target, Folder | Files) and any(
-        overlap(_written(target), path) for path in paths
+        reaches(path, _written(target)) for path in paths
     )
 
 

@@ -62,6 +62,22 @@ def overlap(one: str, other: str) -> bool:
     return is_inside or any(second.startswith(firsts) for second in seconds)
 
 
+def reaches(pattern: str, path: str) -> bool:
+    """Like `overlap`, but `*.csv` is known not to name `out`."""
+    return overlap(pattern, path) and not all(
+        _passes_by(each, path) for each in alternatives(pattern, None)
+    )
+
+
+def _passes_by(pattern: str, path: str) -> bool:
+    folder = fixed_part(pattern)
+    inner = os.path.relpath(path, folder).split("/")[0]
+    matcher = name_matcher(os.path.relpath(pattern, folder).split("/")[0])
+    if not matcher or inner in (".", ".."):
+        return not overlap(pattern, path)
+    return not matcher.match(inner)
+
+
 def forget_links() -> None:
     """For when a link may have been made or changed since `overlap` last looked."""
     _places.cache_clear()

@@ -17,7 +17,7 @@ from levada.errors import Span, UsageError, placed
 from levada.plan.job import Console, Folder, Print, Sink, View
 from levada.plan.relations import Scan
 from levada.runner.inputs import scans_of
-from levada.runner.paths import overlap
+from levada.runner.paths import reaches
 
 _LONGEST_DESCRIPTION = 200
 
@@ -72,7 +72,7 @@ def _require_one_pass(job: Job) -> None:
         each.sink.target.path for each in job.outputs if isinstance(each.sink.target, Folder)
     ]
     for scan in (scan for each in job.outputs for scan in scans_of(each.sink.rows)):
-        if any(overlap(path, other) for path in scan.paths for other in written):
+        if any(reaches(path, other) for path in scan.paths for other in written):
             hint = "convert it as two flows"
             raise refusal("a flow that reads its own output to one data flow", scan.span, hint)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, cast
@@ -19,6 +20,7 @@ from levada.emit.steps import Step
 from levada.formats.lines import LONGEST_LINE, read_blocks
 from levada.formats.parquet import Parquet
 from levada.formats.text_lines import TextLines
+from levada.frontends.adf.data.listing import wildcard_files
 from levada.frontends.adf.script.printing import name_text, string_text
 from levada.plan.build import call, transform_indexed
 from levada.plan.expressions import Call, Column, Expr
@@ -26,6 +28,7 @@ from levada.plan.format import Part, Special
 from levada.plan.job import Console, Folder, TableTarget
 from levada.plan.relations import Item, Scan
 from levada.plan.types import TEXT
+from levada.runner.file_tree import FileTree
 from levada.runner.inputs import scans_of
 from levada.runner.paths import alternatives, fixed_part, is_local, split_url
 
@@ -161,14 +164,33 @@ class Lake:
         else:
             if any("\\" in each for each in patterns):
                 raise refusal("a path with a backslash to ADF", scan.span)
-            wildcards = (
-                str(self._inside(each)) + "/**" * (not _is_file(each)) for each in patterns
-            )
+            wildcards = list(map(self._wildcard, patterns))
+            if not isinstance(scan.format, Declared):
+                self._require_same_files(wildcards, files, scan)
             paths = [f"wildcardPaths:[{','.join(map(string_text, wildcards))}]"]
             dataset = Dataset(type, "", None, options, list(columns))
         name = self._flow.add([], "source", [*args, *paths], label)
         self.sources[name], self._wildcards[name] = dataset, paths
         return name
+
+    def _wildcard(self, pattern: str) -> str:
+        """Hadoop reads all that is below a match, and a data flow only what `**` reaches."""
+        inside = self._inside(pattern)
+        if inside.name == "*":
+            return str(inside.with_name("**"))
+        return str(inside if _is_file(pattern) else inside / "**")
+
+    def _require_same_files(self, wildcards: list[str], files: list[str], scan: Scan) -> None:
+        if self.root is None:
+            return
+        root = Path(self.root).absolute()
+        found = Counter({file for each in wildcards for file in wildcard_files(root, each)})
+        wanted = Counter(map(Path, files))
+        for file in (*(wanted - found), *(found - wanted)):
+            how = "not skip" if file not in wanted else "read once" if file in found else "skip"
+            raise refusal(
+                f"this input to ADF, which would {how} {self._inside(str(file))}", scan.span
+            )
 
     def write(self, output: Output, root: Step, labels: Sequence[str], stream: Stream) -> None:
         sink, items = output.sink, list(root.items)
@@ -258,8 +280,8 @@ def _before_printing(field: Expr) -> Expr:
 def _is_file(pattern: str) -> bool:
     """Of a path that is not here, one with an extension is taken for a file's."""
     path = Path(pattern)
-    if is_local(pattern) and fixed_part(pattern) == pattern and path.exists():
-        return path.is_file()
+    if is_local(pattern) and (matches := FileTree({}).matches(pattern, None)):
+        return any(map(Path.is_file, matches))
     return bool(path.suffix) or path.name.endswith("*")
 
 

@@ -206,21 +206,26 @@ class Writer:
 
     def _aggregation(self, aggregation: Aggregation) -> str:
         function, value = aggregation.function, aggregation.value
-        if function == "collect" and not (isinstance(value, Call) and value.function == "struct"):
-            # ADF's own drops nulls.
-            boxed = f"@(value = {self.code(value)})"
-            if aggregation.where != TRUE:
-                boxed = f"iif({self.code(aggregation.where)}, {boxed}, null())"
-            return f"map(collect({boxed}), #item.value)"
+        if function == "collect":
+            return self._collected(value, aggregation.where)
         code = self.code(value if aggregation.where == TRUE else case((aggregation.where, value)))
         if function == "count" and (value, aggregation.where) == (TRUE, TRUE):
             return "count()"
-        if function in ("collect", "any"):
-            return f"collect({code})" if function == "collect" else f"first({code}, true())"
+        if function == "any":
+            return f"first({code}, true())"
         if function not in _AGGREGATES:
             raise refusal(f"the aggregate `{function}` to ADF", None)
         is_distinct = aggregation.distinct and function in ("count", "sum")
         return f"{_AGGREGATES[function]}{'Distinct' * is_distinct}({code})"
+
+    def _collected(self, value: Expr, where: Expr) -> str:
+        """Right whether `collect` keeps nulls, as ADF's manual says, or drops them like Spark's."""
+        is_boxed = not (isinstance(value, Call) and value.function == "struct")
+        item = f"@(value = {self.code(value)})" if is_boxed else self.code(value)
+        items = f"collect({item})"
+        if where != TRUE:
+            items = f"filter(collect(iif({self.code(where)}, {item}, null())), !isNull(#item))"
+        return f"map({items}, #item.value)" if is_boxed else items
 
 
 def _comparison(directions: list[str]) -> str:

@@ -108,6 +108,12 @@ def select_files(
     return files
 
 
+def wildcard_files(container: Path, pattern: str) -> set[Path]:
+    """What one of a data flow's wildcard paths, with no braces, finds."""
+    matches = _matches(File(container, "", ""), pattern.split("/"), Selection())
+    return {file.path for match in matches for file in _under(match, Selection())}
+
+
 def _as_regex(start: Path, steps: Sequence[str]) -> Search:
     """What `_matches` and then `_under` give a data flow."""
     if start.is_file():
