@@ -1,6 +1,7 @@
 """Sources: formats, projections, drift, and which files are read."""
 
 import gzip
+import io
 import json
 import os
 import re
@@ -182,6 +183,21 @@ def test_excel():
     assert found == [{"day": date(2024, 1, 31), "n": "2"}, {"day": None, "n": "0.3"}]
     with pytest.raises(LevadaError, match="has no sheet `Sale`"):
         read(content, DRIFT, "a.xlsx", **{**settings, "sheetName": "Sale"})
+
+
+def test_a_workbooks_cells_are_not_garbled():
+    import openpyxl
+
+    def cells():
+        book.save(content := io.BytesIO())
+        return read(content.getvalue(), DRIFT, "a.xlsx", type="Excel", sheetName="Sheet")
+
+    book = openpyxl.Workbook()
+    book.active.append(["caf_x00E9_", 20240131])
+    assert [list(row.values()) for row in cells()] == [["café", "20240131"]]
+    book.active["B1"].number_format = "yyyy-mm-dd"
+    with pytest.raises(LevadaError, match="B1 has the format of a date"):
+        cells()
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import datetime
 import re
-import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
@@ -54,17 +53,14 @@ class Excel(Format):
             yield pa.record_batch(columns, schema=schema)
 
     def _rows(self, path: str) -> Generator[list[str], None, None]:
-        import openpyxl
+        from levada.formats.workbooks import open_workbook, reading_cells, unescaped
 
         try:
-            with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
-                sheet = self._sheet(
-                    openpyxl.load_workbook(file, read_only=True, data_only=True), path
-                )
-                sheet.reset_dimensions()  # some programs write wrong ones
+            with Path(path).open("rb") as file, reading_cells(path):
+                sheet = self._sheet(open_workbook(file), path)
                 start = 0 if self.cells else None
                 for values in sheet.iter_rows(**self._bounds(), values_only=True):
-                    if any(row := list(map(_text, values))):
+                    if any(row := [unescaped(_text(value)) for value in values]):
                         if start is None:
                             start = next(place for place, cell in enumerate(row) if cell)
                         yield row[start:]

@@ -1,21 +1,18 @@
 """Excel workbooks. Cells become the text that they hold, and are then read like any sheet's."""
 
 import datetime as dt
-import re
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
-from xml.etree.ElementTree import ParseError, iterparse
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
 from openpyxl.cell.read_only import EMPTY_CELL
-from openpyxl.reader.excel import ExcelReader
-from openpyxl.xml.constants import SHARED_STRINGS
 
 from levada.errors import DataError, UsageError
+from levada.formats.workbooks import open_workbook, reading_cells, unescaped
 from levada.loading.inputs import Input
 from levada.loading.layout import HEAD_ROWS, find_header
 from levada.loading.records import Row
@@ -23,52 +20,26 @@ from levada.loading.request import Context
 from levada.loading.sheets import tidy, write_rows
 from levada.tables.batches import Staged
 
-_ESCAPES = re.compile("(?:_x[0-9A-Fa-f]{4}_)+")
-_NO_DATE = r"Cell (\w+) is marked as a date but the serial value (\S+) is outside"
-
-
-class _Reader(ExcelReader):
-    def read_strings(self) -> None:
-        """As they are stored. openpyxl undoes one escape, so the rest cannot be told from text."""
-        if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
-            with self.archive.open(part.PartName[1:]) as source:
-                for _, node in iterparse(source):
-                    if node.tag.endswith("}si"):
-                        runs = chain(node.iterfind("{*}t"), node.iterfind("{*}r/{*}t"))
-                        self.shared_strings.append("".join(run.text or "" for run in runs))
-                        node.clear()
-
 
 def stage_workbook(file: Input, context: Context) -> Staged:
     try:
-        with warnings.catch_warnings(), ExitStack() as books:
-            warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+        with reading_cells(file.name), ExitStack() as books:
 
             def opened(*, data_only: bool) -> Any:
                 stream = books.enter_context(file.path.open("rb"))
-                (reader := _Reader(stream, read_only=True, data_only=data_only)).read()
-                for sheet in reader.wb.worksheets:
-                    sheet.reset_dimensions()  # some programs state a size that leaves rows out
-                return books.enter_context(closing(reader.wb))
+                return books.enter_context(closing(open_workbook(stream, data_only=data_only)))
 
             def formulas() -> Iterator[tuple[int, Any]]:
                 yield from enumerate(opened(data_only=False)[title].rows, 1)
 
             values = opened(data_only=True)
             title = _sheet_title(values, file.name, context.reader.sheet)
-            warnings.filterwarnings("error", _NO_DATE)  # openpyxl would give the text #VALUE!
             rows = _rows(values[title], formulas(), file.name)
             head = list(islice(rows, HEAD_ROWS + (context.reader.header_row or 0)))
             width = max((len(row.cells) for row in head), default=0)
             padded = (_padded(row, width) for row in chain(head, rows))
             header = find_header([_padded(row, width) for row in head], file.name, context)
             path = write_rows(padded, header, file.name, context)
-    except UserWarning as warning:
-        cell, number = re.findall(_NO_DATE, str(warning))[0]
-        raise DataError(
-            f"{file.name}: cell {cell} has the format of a date, and {number} is not one",
-            hint="give it the format of a number",
-        ) from None
     except (BadZipFile, KeyError, ParseError, ValueError) as error:
         raise DataError(f"{file.name} is not an xlsx workbook, or is damaged: {error}") from None
     return tidy(path, header, file.name, context, separator="")
@@ -130,9 +101,4 @@ def _text(cell: Any) -> str | None:
         case dt.datetime() as moment if moment.time() == dt.time():
             return moment.date().isoformat()
         case other:
-            return _ESCAPES.sub(_unescaped, str(other)).strip(" ") or None
-
-
-def _unescaped(escapes: re.Match[str]) -> str:
-    """A workbook writes a carriage return as `_x000D_`."""
-    return bytes.fromhex(re.sub("[_x]", "", escapes[0])).decode("utf-16-be")
+            return unescaped(str(other)).strip(" ") or None
