@@ -67,6 +67,14 @@ def test_sql_follows_a_link_to_a_file_and_stops_at_one_to_a_folder(flow, folder)
         run_sql(script)
 
 
+def test_check_finds_flows_behind_a_link():
+    factory.put("far/bad.pig", "a = LOAD;")
+    Path("jobs").mkdir()
+    Path("jobs/more").symlink_to("../far")
+    outcome = levada("check", "jobs")
+    assert outcome.status and "bad.pig" in outcome.stdout.decode() + outcome.stderr
+
+
 @pytest.mark.parametrize(("target", "cause"), [("..", "a folder that holds it"), ("gone", "z=1")])
 @pytest.mark.parametrize("flow", [None, *FLOWS])
 def test_a_loop_or_a_broken_link_is_refused(flow, target, cause):

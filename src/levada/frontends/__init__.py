@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from levada.errors import SourceFile, UsageError
+from levada.folders import project_files
 from levada.plan.job import FlowContext
 
 if TYPE_CHECKING:
@@ -75,10 +76,7 @@ def allow_deep_flows() -> None:
 
 
 def find_flows(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.rglob("*")):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if not hidden and is_flow(path):
-            yield path
+    return filter(is_flow, project_files(folder))
 
 
 def is_flow(path: Path) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from levada.folders import project_files
+
 _NAME = re.compile(r".*[._-]test\.ya?ml", re.IGNORECASE)
 _KEY = re.compile(rb"""(?m)^(?:\xef\xbb\xbf)?["']?(flow|given|expect)["']?\s*:""")
 
@@ -20,17 +22,7 @@ def is_test(path: Path) -> bool:
 
 
 def find_tests(folder: Path) -> Iterator[Path]:
-    """Links are followed, to each folder once. A broken one is given, to fail when it is read."""
-    seen = set()
-
-    def under(folder: Path) -> Iterator[Path]:
-        seen.add(folder.resolve())
-        for path in sorted(folder.iterdir()):
-            if path.name[0] == "." or path.name == "node_modules":
-                continue
-            if path.is_dir():
-                yield from () if path.resolve() in seen else under(path)
-            elif is_test(path) or (_NAME.fullmatch(path.name) and not path.exists()):
-                yield path
-
-    return under(folder)
+    """A broken link is given, to fail when it is read."""
+    for path in project_files(folder):
+        if is_test(path) or (_NAME.fullmatch(path.name) and not path.exists()):
+            yield path
