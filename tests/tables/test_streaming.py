@@ -7,6 +7,7 @@ from itertools import count
 from time import sleep
 from uuid import uuid4
 
+import pyarrow as pa
 import pytest
 
 from levada import tables
@@ -67,6 +68,15 @@ def test_the_rows_and_types_are_those_of_a_staged_load(
     assert (streamed, report.rows, report.changes) == (streams, 3001, staged.changes)
     assert content(table) == content(table + "_staged")
     assert not sql(table, HIDDEN)
+
+
+@pytest.mark.parametrize("fare", [pa.float64(), pa.decimal128(9, 3), pa.string()], ids=str)
+def test_declared_types_stream_too(table, load, fare):
+    declared = pa.schema({"fare": fare, "extra": pa.int32()})
+    report, streamed = load(table, declared=declared)
+    staged, _ = load(table + "_staged", staged=True, declared=declared)
+    assert streamed and report.changes == staged.changes
+    assert content(table) == content(table + "_staged") and content(table)["fare"].type == fare
 
 
 def test_a_table_gains_columns_and_keeps_or_replaces_its_rows(table, load):

@@ -48,13 +48,13 @@ def stream(
     """None, with nothing changed, if the table's changes or the files need a closer look."""
     if not isinstance(target, StreamingTarget) or options.mode not in ("append", "overwrite"):
         return None
-    if options.declared or options.partition_by or options.properties:
+    if options.partition_by or options.properties:
         return None
     schema, connection = files[0].schema, context.connection
     before = target.schema_to_evolve(connection)
     try:
-        incoming = [Incoming(schema, _extent)]
-        after = evolve(before, incoming, target.limits, frozen=options.frozen).schema
+        incoming, declared = [Incoming(schema, _extent)], options.declared or ()
+        after, _ = evolve(before, incoming, target.limits, declared=declared, frozen=options.frozen)
     except (_NeedsStaging, LevadaError):
         return None
     given = (field for field in after if find(schema, field.name))
