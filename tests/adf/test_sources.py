@@ -412,3 +412,11 @@ def test_files_that_spell_a_column_in_two_ways_are_refused():
     dataset("From", "in/", "Parquet")
     flow("output(id as long)")
     assert "spell one column as `ID` and as `id`" in run(fails=True)
+
+
+def test_partitions_are_those_of_the_store_whatever_the_folders_here_are_called():
+    put("m=9/data/m=2/a.csv", "n\n1\n")
+    put("m=9/data/z.csv", "n\n2\n")
+    dataset("From", "in/y=1/")
+    flow(f"{DRIFT}, partitionRootPath: 'in'")
+    assert values(rows(["From=m=9/data"])) == [("1", "1", "2"), ("2", "1", None)]

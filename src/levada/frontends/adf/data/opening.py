@@ -196,16 +196,19 @@ def per_file(opened: Opened, name_of: Callable[[File], str]) -> Expr:
 
 
 def partition_columns(opened: Opened, root: str) -> list[tuple[str, Expr]]:
-    """What the `name=value` folders below a path of the store say."""
+    """What the `name=value` folders below a path of the store say. Those here may be others."""
     names = partial(_folders_below, store_path(root))
     spellings: dict[str, set[str]] = {}
     for name, _, value in (each.partition("=") for file in opened.files for each in names(file)):
         spellings.setdefault(name, set()).add(value)
+    path: Expr | None = opened.rows.path
+    if any(_partitions(str(file.path.absolute())) != names(file) for file in opened.files):
+        path = per_file(opened, lambda file: file.name.removeprefix(f"{store_path(root)}/"))
     columns: list[tuple[str, Expr]] = []
     for name, values in spellings.items():
-        assert opened.rows.path
+        assert path
         quoted = re.sub(r"[^\w\s\x80-\U0010ffff]", r"\\\g<0>", name)
-        text = call("regexp_extract", opened.rows.path, f"^(?:.*/)?{quoted}=([^/]*)/", 1)
+        text = call("regexp_extract", path, f"^(?:.*/)?{quoted}=([^/]*)/", 1)
         escaped = (
             (call("eq", text, each), unquote(each)) for each in sorted(values) if "%" in each
         )
@@ -215,5 +218,8 @@ def partition_columns(opened: Opened, root: str) -> list[tuple[str, Expr]]:
 
 
 def _folders_below(root: str, file: File) -> list[str]:
-    name = file.name.removeprefix(f"{root}/")
-    return [folder for folder in name.split("/")[:-1] if "=" in folder[1:]]
+    return _partitions(file.name.removeprefix(f"{root}/"))
+
+
+def _partitions(path: str) -> list[str]:
+    return [folder for folder in path.split("/")[:-1] if "=" in folder[1:]]
