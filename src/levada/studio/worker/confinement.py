@@ -18,6 +18,7 @@ import levada
 from levada.audit import PATH_EVENT
 from levada.cache import store
 from levada.errors import Span
+from levada.plan.node import Node
 from levada.runner.paths import fixed_part, is_local
 from levada.settings import Settings, user_cache_folder
 from levada.studio.problems import ConsentError, OutsideError
@@ -94,8 +95,9 @@ class Confinement:
             raise OutsideError(f"{path} is outside the studio's folder", span, hint)
 
     def _refuse_users_code(self, code: CodeType, caller: FrameType) -> None:
-        """Levada itself calls `exec` only on a pipes script or a file of functions."""
-        if caller.f_globals.get("__name__", "").startswith("levada."):
+        """Levada calls `exec` on a pipes script, a file of functions, and its nodes' methods."""
+        module = caller.f_globals.get("__name__", "")
+        if module.startswith("levada.") and module != Node.__module__:
             # Front ends report what a user's code raises in their own way, so it is kept here too.
             self.refusal = ConsentError(f"this runs the code in `{code.co_filename}`")
             raise self.refusal
