@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 
@@ -18,17 +19,20 @@ class FileTree:
     def __init__(self, overlay: Mapping[Path, Path]) -> None:
         """`overlay` says where the new content of each replaced path is, if it has any."""
         self._overlay = overlay
+        self._folder = cache(self._followed)  # as each of a folder's files would ask again
 
     def direct(self, path: Path) -> Path:
         """The one spelling of a path that goes through no link, though it may end in one."""
-        return self._followed(path.parent) / path.name
+        return self._folder(path.parent) / path.name
 
     def real(self, path: Path) -> Path:
         return (self._staged(self.direct(path)) if self._overlay else None) or path
 
     def _content(self, path: Path) -> Path:
         """Like `real`, but of a link it is what that leads to."""
-        return (self._staged(self._followed(path)) if self._overlay else None) or path
+        real = self.real(path)
+        is_link = self._overlay and real.is_symlink()
+        return (self._staged(self._followed(path)) or path) if is_link else real
 
     def _staged(self, path: Path) -> Path | None:
         root = next((each for each in (path, *path.parents) if each in self._overlay), None)
@@ -79,7 +83,9 @@ class FileTree:
 
     def _under(self, path: Path, span: Span | None) -> Iterator[Path]:
         real = self._content(path)
-        if real.is_dir() or self._staged_names(path):
+        if real.is_file():
+            yield real
+        elif real.is_dir() or self._staged_names(path):
             for name in self._names(path):
                 if not is_hidden(name):
                     yield from self._under(announced(path / name, span), span)
@@ -97,6 +103,6 @@ class FileTree:
         """The names in a folder that lead to a staged output."""
         if not self._overlay:
             return []
-        depth = len(parts := (folder := self._followed(folder)).parts)
+        depth = len(parts := (folder := self._folder(folder)).parts)
         below = (root for root in self._overlay if root.parts[:depth] == parts and root != folder)
         return [root.parts[depth] for root in below if self._overlay[root].exists()]
