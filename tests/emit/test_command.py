@@ -362,3 +362,10 @@ def test_a_factory_leaves_out_the_rows_that_a_bag_lacks(folder, nested, lines):
         "STORE b INTO 'out';\n"
     )
     assert stored_by_a_factory(folder) == lines
+
+
+def test_overwriting_a_link_changes_its_file():
+    Path("real.sql").write_text("old")
+    Path("link.sql").symlink_to("real.sql")
+    converted("job.pig", "--to", "sql", "-o", "link.sql", "--overwrite")
+    assert Path("real.sql").read_text() == converted("job.pig", "--to", "sql")

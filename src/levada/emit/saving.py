@@ -13,6 +13,7 @@ _FACTORY_FOLDERS = {"dataflow", "dataset", "linkedService", "pipeline", "trigger
 def save(conversion: Conversion, target: Path, *, overwrite: bool = False) -> Path:
     """Write one file as `target`, or several into it as a folder. Gives the file to run."""
     is_folder = len(conversion.files) > 1
+    target = Path(os.path.realpath(target)) if target.is_symlink() else target
     if os.path.lexists(target):
         _require_replaceable(target, is_folder, overwrite)
     target.parent.mkdir(parents=True, exist_ok=True)
