@@ -333,3 +333,24 @@ def test_sibling_arrays_multiply_and_prefixes_are_renamed(project):
     )
     project.run()
     assert project.rows() == [[4, 1, 2], [5, 1, 2], [4, 1, 3], [5, 1, 3]]
+
+
+def test_deleting_a_realtime_table_spares_the_offline_one(project):
+    project.configure({"n": "INT"})
+    project.write("data/1.json", [{"n": 1}])
+    project.run()
+    outcome = levada("pinot-admin", "DeleteTable", "-tableName", "t_REALTIME", "-exec")
+    assert "there is no table `t_REALTIME`" in outcome.stderr
+    assert project.rows() == [[1]]
+
+
+def test_a_property_file_is_read_as_java_reads_it(project, monkeypatch):
+    project.configure({"n": "INT"})
+    project.job(inputDirURI="/data/${a}/${b}/${c}")
+    project.write("data/caf\u00e9:x/long/ours/1.json", [{"n": 1}])
+    project.write("job.properties", "# a=no\\\r\na caf\\u00e9\\:x\r\nb = lo\\\r\n   ng\r\nc: no")
+    monkeypatch.setenv("c", "ours")
+    levada("pinot-admin", "AddTable", "-tableConf", "table.json", "-schema", "schema.json", "-exec")
+    job = ("-jobSpecFile", "job.yml", "-propertyFile", "job.properties", "--map", "/data=./data")
+    assert levada("pinot-admin", "LaunchDataIngestionJob", *job).status == 0
+    assert project.rows() == [[1]]

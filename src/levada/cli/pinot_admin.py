@@ -7,10 +7,11 @@ examples:
 """
 
 import json
+import os
 import re
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from levada.cli.options import add_flow_options, pair
 from levada.frontends import allow_deep_flows, read_flow
@@ -26,6 +27,13 @@ _ADDRESSES = (
     "controllerHost", "controllerPort", "controllerProtocol", "brokerHost", "brokerPort",
     "brokerProtocol", "user", "password", "authToken", "authTokenUrl",
 )  # fmt: skip
+# A comment, or a key and its value. A backslash takes the next character, even a line's end.
+_PROPERTY = re.compile(
+    r"(?m)^[ \t\f]*+(?:[#!].*|(?=.)((?:[^\s=:\\]|\\\n[ \t\f]*|\\.)*)"
+    r"(?:[ \t\f]|\\\n)*[=:]?(?:[ \t\f]|\\\n)*((?:[^\\\n]|\\[\s\S])*))"
+)
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.)|\n[ \t\f]*)")
+_CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -111,12 +119,26 @@ def _delete_schema(args: Namespace, settings: Settings) -> int:
 def _launch(args: Namespace, settings: Settings) -> int:
     """run a batch ingestion job"""
     text = read_flow(mapped(args.propertyFile, settings.map)).text if args.propertyFile else ""
-    properties = dict(re.findall(r"(?m)^[ \t]*([^#!\s=:]+)[ \t]*[=:][ \t]*([^\r\n]*)", text))
+    properties = {name: os.environ.get(name, value) for name, value in _properties(text)}
     values = {**properties, **settings.parameters, **dict(args.values)}
     with Run(settings._replace(parameters=values), sys.stdout.buffer) as job:
         compile_flow(read_flow(mapped(args.jobSpecFile, settings.map)), job, looks_beside=False)
         print(job.finish(), file=sys.stderr)
     return 0
+
+
+def _properties(text: str) -> Iterator[tuple[str, str]]:
+    """The entries of a file of Java's properties."""
+
+    def character(found: re.Match[str]) -> str:
+        return chr(int(found[1], 16)) if found[1] else _CONTROLS.get(found[2], found[2] or "")
+
+    def plain(part: str) -> str:
+        halves = _ESCAPE.sub(character, part)
+        return halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    entries = _PROPERTY.findall(re.sub(r"\r\n?", "\n", text))
+    return ((plain(name), plain(value)) for name, value in entries if name)
 
 
 def _post_query(args: Namespace, settings: Settings) -> int:

@@ -44,6 +44,8 @@ class Catalogue:
         return {table.name: table for table in found if table}
 
     def find_table(self, name: str) -> Table | None:
+        if name.endswith("_REALTIME"):
+            return None
         name = raw_name(name)
         snapshot = _SCHEMA_NAME.fullmatch(name) and read_snapshot(self._warehouse.folder(name))
         if not snapshot or CONFIG not in snapshot.properties:

@@ -118,7 +118,7 @@ def controller(catalogue: Catalogue) -> APIRouter:
 
     @router.delete("/tables/{name}")
     def drop_table(name: str, type: str = "offline") -> Status:
-        if type.lower() != "offline" or name.endswith("_REALTIME"):
+        if type.lower() != "offline":
             raise HTTPException(404, f"there is no {type} table `{name}`")
         return {"status": f"Tables: [{catalogue.drop_table(name).name}_OFFLINE] deleted"}
 
