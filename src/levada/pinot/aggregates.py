@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from levada.errors import TypeMismatchError, UnsupportedError
+from levada.errors import Span, TypeMismatchError, UnsupportedError
+from levada.frontends.pinot.conversions import constant_of
 from levada.frontends.pinot.functions.registry import constant
 from levada.frontends.pinot.syntax import Apply, Node
-from levada.frontends.pinot.values import ARRAY
+from levada.frontends.pinot.values import ARRAY, convert
 from levada.pinot.scope import Term
-from levada.pinot.terms import coerced, in_python
+from levada.pinot.terms import coerced, in_python, named_kind
 from levada.plan import java
 from levada.plan.build import (
     TRUE,
@@ -28,6 +29,7 @@ from levada.plan.build import (
     struct,
 )
 from levada.plan.expressions import Aggregation, Expr
+from levada.plan.java.ordering import comparable, original
 from levada.plan.types import FLOAT64, INT32, INT64
 
 _SIMPLE = ("count", "sum", "min", "max", "avg", "minmaxrange")
@@ -42,6 +44,15 @@ _OTHERS = ("mode", "percentile", "booland", "boolor", "firstwithtime", "lastwith
 AGGREGATES = (*_SIMPLE, *_DISTINCT, *_SPREADS, *_OTHERS)
 _NAME = re.compile(rf"({'|'.join(AGGREGATES)})(\d*)(mv)?")
 _ESTIMATES = re.compile("distinctcount.+|percentile.+|histogram|frequent.+|fasthll")
+# What FIRSTWITHTIME and LASTWITHTIME give for no rows, in each type that they take.
+_UNTIMED = {
+    "BOOLEAN": False,
+    "INT": -(2**31),
+    "LONG": -(2**63),
+    "FLOAT": math.nan,
+    "DOUBLE": math.nan,
+    "STRING": "",
+}
 Compute = Callable[[Aggregation], Expr]
 
 
@@ -53,9 +64,16 @@ def is_aggregate(node: Node) -> bool:
 
 
 def aggregated(
-    node: Apply, args: list[Term], where: Expr, compute: Compute, *, nulls: bool, multistage: bool
+    node: Apply,
+    args: list[Term],
+    where: Expr,
+    compute: Compute,
+    place: Expr,
+    *,
+    nulls: bool,
+    multistage: bool,
 ) -> Term:
-    """`compute` gives the column of one of the plan's aggregations."""
+    """`compute` gives the column of one of the plan's aggregations, and `place` numbers rows."""
     if not (found := _NAME.fullmatch(node.function)):
         hint = "Levada has no sketches; DISTINCTCOUNT and PERCENTILE are exact"
         raise UnsupportedError(f"Levada does not have `{node.name}`", node.span, hint)
@@ -65,7 +83,7 @@ def aggregated(
     wanted = {"percentile": (2,), "firstwithtime": (3,), "lastwithtime": (3,), "arrayagg": (2, 3)}
     if len(args) not in wanted.get(name, (1,)):
         raise TypeMismatchError(f"`{node.name}` does not take {len(args)} arguments", span)
-    if name in ("percentile", "arrayagg") and len(args) > 1 and args[-1].expr.columns:
+    if name in ("percentile", "arrayagg") and (args[-1].expr.columns or args[-1].kind == "UNKNOWN"):
         raise TypeMismatchError(f"the last argument of `{node.name}` must be a constant", span)
     value = args[0]
     if found[3] and not value.multi_valued:
@@ -94,24 +112,30 @@ def aggregated(
             Term(number, "LONG") if multistage else Term(java.convert_number(number, INT32), "INT")
         )
     if name in ("booland", "boolor"):
-        return Term(
-            over("min" if name == "booland" else "max", coerced(value, "BOOLEAN", span).expr),
-            "BOOLEAN",
-        )
+        truth = over("min" if name == "booland" else "max", coerced(value, "BOOLEAN", span).expr)
+        return Term(_or_else(truth, name == "booland", nulls), "BOOLEAN")
     if name == "arrayagg":
-        items = gathered(value.expr)
-        distinct = len(args) == 3 and constant(args[2].expr)
+        kind = named_kind(node.args[1])
+        items = gathered(_read_as(value, kind, span))
+        distinct = len(args) == 3 and convert(constant(args[2].expr), "BOOLEAN")
         return Term(call("list_distinct", items) if distinct else items, kind + ARRAY)
     if name in ("firstwithtime", "lastwithtime"):
-        timed = struct([("time", coerced(args[1], "LONG", span).expr), ("value", value.expr)])
-        picked = over("max" if name == "lastwithtime" else "min", timed)
-        return Term(field(picked, "value"), value.kind)
+        if (kind := named_kind(node.args[2])) not in _UNTIMED or listed:
+            hint = f"it takes one value of {', '.join(_UNTIMED)}"
+            raise TypeMismatchError(f"`{node.name}` cannot give this type", span, hint)
+        time, each = coerced(args[1], "LONG", span).expr, _read_as(value, kind, span)
+        # Of rows at one time, both take the last.
+        end, rank = ("max", place) if name == "lastwithtime" else ("min", call("negate", place))
+        timed = struct([("time", time), ("rank", rank), ("value", each)])
+        known = all_of(where, not_null(time), not_null(each))
+        picked = field(compute(aggregate(end, timed, where=known)), "value")
+        return Term(call("coalesce", picked, constant_of(_UNTIMED[kind], kind)), kind)
     if (
         name in ("min", "max")
         and not listed
         and (kind == "STRING" or (multistage and kind != "BIG_DECIMAL"))
     ):
-        return Term(over(name, value.expr), kind)
+        return Term(original(over(name, comparable(value.expr))), kind)
     if name == "sum" and multistage and value.kind in ("INT", "LONG"):
         return Term(over("sum", value.expr), "LONG")
     numbers = coerced(value, "DOUBLE" + ARRAY * listed, span).expr
@@ -132,7 +156,16 @@ def aggregated(
         return Term(_or_else(mean, -math.inf, nulls), "DOUBLE")
     every = Term(gathered(numbers), "DOUBLE_ARRAY")
     result = in_python(node.name, partial(_summary, name), [every, *args[1:]], "DOUBLE", span)
-    return Term(_or_else(result.expr, 0.0 if name == "distinctsum" else -math.inf, nulls), "DOUBLE")
+    empty = {"distinctsum": 0.0, "distinctavg": math.nan}.get(name, -math.inf)
+    return Term(_or_else(result.expr, empty, nulls), "DOUBLE")
+
+
+def _read_as(value: Term, kind: str, span: Span) -> Expr:
+    """As a segment holds it, where a TIMESTAMP and a BOOLEAN are numbers."""
+    suffix = ARRAY * value.multi_valued
+    if kind == "STRING" and value.kind.removesuffix(ARRAY) in ("TIMESTAMP", "BOOLEAN"):
+        value = coerced(value, "LONG" + suffix, span)
+    return coerced(value, kind + suffix, span).expr
 
 
 def count_rows(where: Expr, compute: Compute) -> Term:

@@ -21,7 +21,6 @@ from levada.plan import java
 from levada.plan.build import (
     FALSE,
     all_of,
-    any_of,
     call,
     case,
     compare,
@@ -32,6 +31,7 @@ from levada.plan.build import (
     null,
 )
 from levada.plan.expressions import Expr, Literal
+from levada.plan.java.ordering import comparable
 from levada.plan.python import row_function
 from levada.plan.types import BYTES, FLOAT64
 
@@ -43,6 +43,12 @@ _COMPARISONS = {
     "lessthanorequal": "le",
     "greaterthan": "gt",
     "greaterthanorequal": "ge",
+}
+_MIRRORED = {
+    "lessthan": "greaterthan",
+    "lessthanorequal": "greaterthanorequal",
+    "greaterthan": "lessthan",
+    "greaterthanorequal": "lessthanorequal",
 }
 _TESTS = (*_COMPARISONS, "in", "notin", "between", "like", "regexplike")
 _WHOLE_ARITHMETIC = {"plus": "add", "minus": "subtract", "times": "multiply", "mod": "remainder"}
@@ -118,7 +124,11 @@ def coerced(term: Term, kind: str, span: Span) -> Term:
 
 
 def sortable(term: Term, span: Span) -> Expr:
-    """Something that sorts and compares as the value does."""
+    """Something that sorts as the value does."""
+    return comparable(_equatable(term, span))
+
+
+def _equatable(term: Term, span: Span) -> Expr:
     if term.multi_valued:
         raise TypeMismatchError("a multi-value column cannot be ordered", span)
     if term.kind != "BIG_DECIMAL":
@@ -140,6 +150,13 @@ def applied(node: Apply, args: list[Term], multistage: bool) -> Term:
     name, span = node.function, node.span
     if name in _TESTS and args and args[0].multi_valued:
         return _on_elements(node, args, multistage)
+    if (
+        name in _COMPARISONS
+        and len(args) == 2
+        and args[1].multi_valued
+        and not args[0].expr.columns
+    ):
+        return _on_elements(node._replace(name=_MIRRORED.get(name, name)), args[::-1], multistage)
     match name, args:
         case ("and" | "or", [_, _, *_]) | ("not", [_]):
             return Term(call(name, *(condition(arg, span) for arg in args)), "BOOLEAN")
@@ -147,19 +164,20 @@ def applied(node: Apply, args: list[Term], multistage: bool) -> Term:
             missing = value.marked or is_null(value.expr)
             return Term(missing if name == "isnull" else call("not", missing), "BOOLEAN")
         case "isdistinctfrom" | "isnotdistinctfrom", [_, _]:
-            same = call("not_distinct", *_comparable([_with_nulls(arg) for arg in args], span))
+            same = call("not_distinct", *_comparable([with_nulls(arg) for arg in args], span))
             return Term(same if name == "isnotdistinctfrom" else call("not", same), "BOOLEAN")
         case _, [_, _] if name in _COMPARISONS:
-            return Term(call(_COMPARISONS[name], *_comparable(args, span)), "BOOLEAN")
+            sides = _ordered(args, span) if name in _MIRRORED else _comparable(args, span)
+            return Term(call(_COMPARISONS[name], *sides), "BOOLEAN")
         case "in" | "notin", [_, _, *_]:
             found = call("in", *_comparable(args, span))
             return Term(found if name == "in" else call("not", found), "BOOLEAN")
         case "between", [_, _, _]:
-            value, low, high = _comparable(args, span)  # type: ignore[assignment]
+            value, low, high = _ordered(args, span)  # type: ignore[assignment]
             return Term(all_of(call("ge", value, low), call("le", value, high)), "BOOLEAN")  # type: ignore[arg-type]
         case "coalesce", [_, *_]:
             kind = common_kind([arg.kind for arg in args])
-            values = [coerced(_with_nulls(arg), kind, span).expr for arg in args]
+            values = [coerced(with_nulls(arg), kind, span).expr for arg in args]
             return Term(call("coalesce", *values), kind)
         case "nullif", [value, _]:
             equal = call("eq", *_comparable(args, span))
@@ -192,8 +210,11 @@ def applied(node: Apply, args: list[Term], multistage: bool) -> Term:
             wanted = [coerced(arg, kind, span).expr for arg in args[1:]]
             return Term(keep(value.expr, lambda item: call("in", item, *wanted)), value.kind)
         case "jsonextractscalar", [_, _, _] | [_, _, _, _]:
-            kind = _named_kind(node.args[2], ARRAY)
+            kind = named_kind(node.args[2], ARRAY)
             return in_python(node.name, partial(_extract_scalar, kind), args, kind, span)
+        case "datetimeconvert", [value, given, *_] if value.kind == "TIMESTAMP":
+            if "EPOCH" in str(constant(given.expr)).upper():
+                args = [coerced(value, "LONG", span), *args[1:]]
         case "add" | "mult" | "least" | "greatest", [first, second, _, *_]:
             return applied(
                 node, [applied(node, [first, second], multistage), *args[2:]], multistage
@@ -201,7 +222,7 @@ def applied(node: Apply, args: list[Term], multistage: bool) -> Term:
     return _arithmetic(node, args, multistage) or _function(node, args)
 
 
-def _with_nulls(term: Term) -> Term:
+def with_nulls(term: Term) -> Term:
     if term.marked in (None, FALSE):
         return term
     return Term(case((call("not", term.marked or FALSE), term.expr)), term.kind)
@@ -228,16 +249,31 @@ def _comparable(args: Sequence[Term], span: Span) -> list[Expr]:
         texts = (constant(arg.expr) for arg in args if arg.kind == "STRING")
         fraction = "DOUBLE" in kinds or any(not re.fullmatch(r"[+-]?\d+", t or "") for t in texts)
         kinds = ["DOUBLE" if fraction else "LONG"]
+        numbers = (constant(arg.expr) for arg in args if arg.kind in ("LONG", "DOUBLE"))
+        if fraction and any(2**53 <= abs(number or 0) <= 2**63 for number in numbers):
+            kinds = ["BIG_DECIMAL"]  # as doubles, such a number would equal its neighbours
     elif fixed:
         kinds = fixed
     if "STRING" in kinds and set(kinds) & set(NUMBERS):
         kinds = ["DOUBLE"]
-    return [sortable(coerced(arg, common_kind(kinds), span), span) for arg in args]
+    return [_equatable(coerced(arg, common_kind(kinds), span), span) for arg in args]
+
+
+def _ordered(args: Sequence[Term], span: Span) -> list[Expr]:
+    """Java's order of text is the engine's, as long as the bounds have no late characters."""
+    sides = _comparable(args, span)
+    bounds = map(constant, sides[1:])
+    is_plain = all(isinstance(each, str) and max(each, default="") < "\ue000" for each in bounds)
+    return sides if is_plain else list(map(comparable, sides))
 
 
 def _arithmetic(node: Apply, args: list[Term], multistage: bool) -> Term | None:
     """Where a query keeps a kind that ingestion would make DOUBLE."""
     name, kind = node.function, common_kind([arg.kind for arg in args])
+    if name in ("least", "greatest") and len(args) == 2 and _is_picked(args, kind):
+        left, right = (coerced(arg, kind, node.span) for arg in args)
+        first = call("le" if name == "least" else "ge", *_ordered([left, right], node.span))
+        return Term(case((first, left.expr), (call("not", first), right.expr)), kind)
     if len(args) != 2 or kind not in ("INT", "LONG", "BIG_DECIMAL"):
         return None
     left, right = (coerced(arg, kind, node.span) for arg in args)
@@ -246,21 +282,23 @@ def _arithmetic(node: Apply, args: list[Term], multistage: bool) -> Term | None:
             return None
         exact = partial(_unless_null, _EXACT_ARITHMETIC[name])
         return in_python(name, exact, [left, right], kind, node.span)
-    if name in ("least", "greatest"):
-        test = call("le" if name == "least" else "ge", left.expr, right.expr)
-        return Term(
-            case((any_of(test, is_null(right.expr)), left.expr), otherwise=right.expr), kind
-        )
     if multistage and name in _WHOLE_ARITHMETIC:
         return Term(call(_WHOLE_ARITHMETIC[name], left.expr, right.expr), kind)
     return None
+
+
+def _is_picked(args: list[Term], kind: str) -> bool:
+    """Whether LEAST and GREATEST give one of these as it is, and not as a DOUBLE."""
+    if kind == "STRING":
+        return all(arg.kind == kind for arg in args)
+    return kind in ("INT", "LONG", "BIG_DECIMAL", "TIMESTAMP")
 
 
 def _unless_null(function: Callable[..., Any], *args: Any) -> Any:
     return None if None in args else function(*args)
 
 
-def _named_kind(node: Node, suffix: str = "") -> str:
+def named_kind(node: Node, suffix: str = "") -> str:
     name = str(node.value).upper() if isinstance(node, Constant) else ""
     try:
         return cast_target(name.removesuffix(suffix)) + suffix * name.endswith(suffix)
@@ -279,6 +317,10 @@ def _extract_scalar(kind: str, document: Any, path: str, _: str, *default: Any) 
         return []
     if found is None and not default:
         raise ValueError(f"there is no `{path}` in a record, and no default is given")
+    if kind.endswith(ARRAY) and isinstance(found, list) and None in found:
+        if not default:
+            raise ValueError(f"`{path}` holds a null in a record, and no default is given")
+        found = [default[0] if item is None else item for item in found]
     if kind == "STRING" and isinstance(found, list | dict):
         return json_text(found)
     return _convert(kind, default[0] if found is None else found)
@@ -308,7 +350,7 @@ def _result_kind(node: Apply, function: Function) -> str:
     if function.result != "ANY":
         return function.result
     if node.function == "cast":
-        return _named_kind(node.args[1])
+        return named_kind(node.args[1])
     if node.function == "datetimeconvert" and isinstance(output := node.args[2], Constant):
         try:
             return "LONG" if time_format(str(output.value)).style == "EPOCH" else "STRING"
