@@ -112,3 +112,14 @@ def test_a_query_reads_the_tables_and_nothing_else(console, folder, sql):
     before = sorted(folder.rglob("*"))
     assert [ask(console, sql, path=path).status_code for path in ("/rows", "/csv")] == [400, 400]
     assert sorted(folder.rglob("*")) == before
+
+
+@pytest.mark.parametrize("path", ["/rows", "/csv"])
+def test_a_time_that_cannot_be_printed_is_refused(console, path):
+    assert "out of range" in ask(console, "select date '50000-01-01'", path=path).json()["error"]
+
+
+def test_pinots_dialect_keeps_the_nulls_of_other_tables(console):
+    sql = "select count(id), count(case when id = 1 then 1 end) n from walks"
+    answer = ask(console, sql, "pinot").json()
+    assert (answer["columns"][0]["name"], answer["rows"]) == ("count(id)", [["2", "1"]])

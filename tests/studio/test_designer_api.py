@@ -1,7 +1,9 @@
 """What the designer learns of a flow: its steps, rows, statistics, lineage and runs."""
 
 import json
+import os
 import shutil
+import sys
 import time
 from pathlib import Path
 
@@ -244,3 +246,18 @@ def test_choosing_a_file_in_the_folder_maps_it(folder):
         first, *_ = studio.ask("columns", "dataset/Near.json")
     assert first == {"name": "driverId", "type": "String"}
     assert (folder / "levada.toml").read_text() == 'seed = 1\n\n[map]\nlocal = "."\n'
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a file's name must be UTF-8 here")
+def test_odd_files_do_not_hide_the_others(tmp_path):
+    for name in ("café.pig", os.fsdecode(b"caf\xe9.pig")):
+        (tmp_path / name).write_text("a = LOAD 'x';")
+    (tmp_path / "loop").symlink_to("loop")
+    with studio_calls(tmp_path) as calls:
+        listed = calls.client.get("/project").json()["files"]
+        browsed = calls.post("/containers/list", path="local").json()
+        assert [each["name"] for each in listed + browsed] == ["café.pig"] * 2
+        assert calls.post("/containers/list", path="local/loop").json() == []
+        assert "cannot read" in calls.post("/files/read", path="x" * 300 + ".pig").json()["error"]
+        drawn = calls.post("/render", path="a.json", kind="dataset", base='{"a": 1e999}').json()
+        assert "not finite" in drawn["problem"]["message"]

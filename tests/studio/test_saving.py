@@ -14,7 +14,7 @@ from levada.studio.dataflow.reading import FlowFile, new_arguments
 from levada.studio.dataflow.writing import renamed, written
 from levada.studio.json_text import rewritten
 from levada.studio.problems import ChangedError
-from levada.studio.project import Project
+from levada.studio.project import LARGEST_FILE, Project
 
 FLOW = r"""{
 	"name": "Walks",
@@ -202,3 +202,48 @@ def test_a_file_that_is_not_utf8_is_not_opened(tmp_path):
     (tmp_path / "x.pig").write_bytes(b"-- caf\xe9")
     with pytest.raises(LevadaError, match="not UTF-8"):
         Project(tmp_path).read("x.pig")
+
+
+def of_script(script):
+    return json.dumps({"properties": {"typeProperties": {"script": script}}})
+
+
+def script_in(text):
+    return read(text).script
+
+
+def test_comments_outlive_edits_of_what_is_around_them():
+    def change(flow):
+        flow["parameters"][0]["type"] = "integer"
+        flow["steps"][1]["args"][0]["text"] = "3"
+        del flow["steps"][0]
+
+    old = of_script(
+        "parameters{ /* in km */ p as long }\n/* notice */\nsource() ~> A\n"
+        "A derive(x = 1 /* mine to edit */, /* why */ y = 2 /* two */) ~> B"
+    )
+    assert " ".join(script_in(edited(change, old)).split()) == (
+        "/* in km */ parameters{ p as integer } /* notice */ "
+        "/* why */ A derive(x = 3, y = 2 /* two */) ~> B"
+    )
+
+
+def test_renaming_follows_a_step_that_is_named_in_quotes():
+    script = (
+        "source() ~> {0}\n{0} derive(x = byName('A', '{0}'), y = size(columns('{0}')), "
+        "z = origin == 'A', each(match(origin == '{0}' && name == 'A'), $$ = $$)) ~> B"
+    )
+    assert script_in(renamed(read(of_script(script.format("A"))), "A", "C")) == script.format("C")
+
+
+def test_a_number_keeps_its_digits_when_its_neighbour_goes():
+    text = "[9007199254740993,9007199254740995,1.0]"
+    assert rewritten(SourceFile("", text), [9007199254740996, 1]) == "[9007199254740995,1.0]"
+
+
+@pytest.mark.parametrize("text", ["\ud83d", "x" * (LARGEST_FILE + 1)], ids=["half", "large"])
+def test_a_text_that_could_not_be_read_back_is_not_saved(tmp_path, text):
+    version = (project := Project(tmp_path)).write("x.pig", "kept", None)["version"]
+    with pytest.raises(LevadaError):
+        project.write("x.pig", text, version)
+    assert project.read("x.pig")["text"] == "kept"

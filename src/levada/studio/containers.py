@@ -10,7 +10,7 @@ from levada.errors import PathError, UsageError
 from levada.runner.paths import is_hidden, is_local
 from levada.settings import PROJECT_FILE, Settings
 from levada.studio.problems import Json, OutsideError
-from levada.studio.project import replace_file
+from levada.studio.project import is_text, replace_file
 
 _MOST_ENTRIES = 1000
 _OWN = "local"  # the container that the studio's own folder becomes
@@ -45,13 +45,17 @@ class Containers:
         container, _, rest = path.replace("\0", "").partition("/")
         if (root := self.folders().get(container)) is None:
             raise PathError(f"there is no container `{container}`")
-        if not (folder := (root / rest).resolve()).is_relative_to(root):
+        if not (folder := Path(os.path.realpath(root / rest))).is_relative_to(root):
             raise OutsideError(f"{path} is outside the studio's folder")
-        found = [
-            {"name": child.name, "size": None if child.is_dir() else child.stat().st_size}
-            for child in (sorted(folder.iterdir())[:_MOST_ENTRIES] if folder.is_dir() else ())
-            if not is_hidden(child.name) and child.exists() and child.resolve().is_relative_to(root)
-        ]
+        try:
+            found = [
+                {"name": child.name, "size": None if child.is_dir() else child.stat().st_size}
+                for child in (sorted(folder.iterdir())[:_MOST_ENTRIES] if folder.is_dir() else ())
+                if is_text(child.name) and not is_hidden(child.name)
+                if child.exists() and child.resolve().is_relative_to(root)
+            ]
+        except OSError as error:
+            raise PathError(f"cannot list {path}: {error.strerror}") from None
         return sorted(found, key=lambda each: each["size"] is not None)
 
     def use(self, container: str) -> None:

@@ -171,7 +171,11 @@ def _add_files(router: APIRouter, project: Project, containers: Containers) -> N
             model = flow_file(source).model if is_flow else json_config(source).mapping()
         except LevadaError as error:
             return JSONResponse({"text": draft.base, "problem": problem(error)})
-        return JSONResponse({"text": draft.base, "model": model})
+        try:
+            return JSONResponse({"text": draft.base, "model": model})
+        except ValueError:
+            refusal = UsageError(f"{draft.path} holds a number that is not finite")
+            return JSONResponse({"text": draft.base, "problem": problem(refusal)})
 
     @router.post("/rename")
     def rename(step: Renaming) -> Json:

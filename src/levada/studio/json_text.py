@@ -74,7 +74,9 @@ def _paired(
 
 
 def _label(item: Any) -> str:
-    return json.dumps(item.get("name", item) if isinstance(item, dict) else item)
+    """The same before and after a browser has had it."""
+    text = json.dumps(item.get("name", item) if isinstance(item, dict) else item)
+    return json.dumps(json.loads(text, parse_int=float), sort_keys=True)
 
 
 def _same(old: Any, new: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -50,11 +51,14 @@ class Project:
     def write(self, name: str, text: str, version: str | None) -> Json:
         """Replace the file if it is still at `version`; with none, make a new one."""
         path = self.path(name)
+        if not is_text(text):
+            raise UsageError(f"{name} holds half of a UTF-16 pair, which UTF-8 cannot store")
         with self._saving:
             old = self._content(name)
             if (None if old is None else _version(old)) != version:
                 raise ChangedError(f"{name} {'has changed on disk' if version else 'exists'}")
-            content = _like(_decoded(old or b"", name), text).encode(errors="replace")
+            content = _like(_decoded(old or b"", name), text).encode()
+            _require_small(len(content))
             try:
                 replace_file(path, content)
             except OSError as error:
@@ -62,11 +66,13 @@ class Project:
         return {"version": _version(content)}
 
     def _content(self, name: str) -> bytes | None:
-        if not (path := self.path(name)).is_file():
-            return None
-        if path.stat().st_size > LARGEST_FILE:
-            raise UsageError(f"the studio opens files of at most {LARGEST_FILE >> 20} MB")
-        return path.read_bytes()
+        try:
+            if not (path := self.path(name)).is_file():
+                return None
+            _require_small(path.stat().st_size)
+            return path.read_bytes()
+        except OSError as error:
+            raise PathError(f"cannot read {name}: {error.strerror}") from None
 
     def _candidates(self) -> Iterator[Path]:
         for folder, inner, names in os.walk(self.folder):
@@ -80,7 +86,7 @@ class Project:
         name, is_filed = path.relative_to(self.folder).as_posix(), path.parent.name in KINDS
         described = {"path": name, "name": path.name, "type": "", "root": ""}
         try:
-            if self.path(name).stat().st_size > LARGEST_FILE:
+            if not is_text(name) or self.path(name).stat().st_size > LARGEST_FILE:
                 return None
             if kind := _SCRIPTS.get(path.suffix.lower()):
                 return described | {"kind": kind} if is_flow(path) else None
@@ -115,6 +121,16 @@ def replace_file(path: Path, content: bytes) -> None:
         if path.exists():
             draft.chmod(path.stat().st_mode)
         draft.replace(path)
+
+
+def is_text(text: str) -> bool:
+    """Whether it can be written in UTF-8, unlike a file's name in another encoding."""
+    return not re.search("[\ud800-\udfff]", text)
+
+
+def _require_small(size: int) -> None:
+    if size > LARGEST_FILE:
+        raise UsageError(f"the studio opens files of at most {LARGEST_FILE >> 20} MB")
 
 
 def _version(content: bytes) -> str:

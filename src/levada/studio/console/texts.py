@@ -26,6 +26,8 @@ def texts(column: pa.Array) -> pa.Array:
         text = column.cast(pa.string())
         for pattern, replacement in _TIME_SPELLINGS:
             text = pc.replace_substring_regex(text, pattern, replacement)
+        if pc.any(pc.starts_with(text, "<")).as_py():  # how Arrow prints what it cannot
+            raise _unshown(kind, "it is out of range")
         return text
     # Arrow would write a small decimal with an exponent.
     is_plain = kind.scale <= 6 if types.is_decimal(kind) else types.is_primitive(kind)
@@ -34,11 +36,13 @@ def texts(column: pa.Array) -> pa.Array:
     try:
         values = column.to_pylist(maps_as_pydicts="strict")
     except (OverflowError, TypeError, ValueError) as error:
-        hint = "cast the column to text"
-        raise DataError(
-            f"a value of {type_name(kind)} cannot be shown: {error}", hint=hint
-        ) from None
+        raise _unshown(kind, str(error)) from None
     return pa.array([value if value is None else to_text(value) for value in values], pa.string())
+
+
+def _unshown(kind: pa.DataType, cause: str) -> DataError:
+    hint = "cast the column to text"
+    return DataError(f"a value of {type_name(kind)} cannot be shown: {cause}", hint=hint)
 
 
 def csv_header(schema: pa.Schema) -> bytes:

@@ -1,6 +1,8 @@
 """An edited model, laid over the file that it came from. What is unchanged keeps its bytes."""
 
 import json
+import re
+from collections.abc import Iterator
 from copy import deepcopy
 from itertools import pairwise
 
@@ -8,13 +10,24 @@ from levada.errors import ParseError, SourceFile, Span
 from levada.frontends.adf.script import parse_expression, parse_type
 from levada.frontends.adf.script import syntax as s
 from levada.frontends.adf.script.lexer import lexemes, unbraced
-from levada.frontends.adf.script.printing import name_text, parameters_text, statement_text
+from levada.frontends.adf.script.printing import (
+    name_text,
+    parameters_text,
+    statement_text,
+    string_text,
+)
 from levada.studio.dataflow.reading import SECTIONS, UNPARSED, FlowFile
 from levada.studio.json_text import rewritten
 from levada.studio.problems import Json
 
 _NOWHERE = Span(SourceFile("", ""), 0, 0)
 _SECTION_OF = {"source": "sources", "sink": "sinks"}
+# The functions that take a step's name as text, and the place of that argument.
+_STREAM_PLACES = {
+    **dict.fromkeys(("columns", "columnnames", "origincolumns"), 0),
+    **dict.fromkeys(("byname", "bynames", "byorigin", "byorigins", "bypath"), 1),
+    **dict.fromkeys(("hascolumn", "haspath"), 1),
+}
 
 
 def written(file: FlowFile, model: Json) -> str:
@@ -28,9 +41,16 @@ def written(file: FlowFile, model: Json) -> str:
 def renamed(file: FlowFile, old: str, new: str) -> str:
     """With a step's name changed wherever the script means that step."""
     script = file.script
-    for start in sorted(_mentions(file, old.lower()), reverse=True):
-        end = start + next(lexemes(script[start:])).end
-        script = script[:start] + name_text(new) + script[end:]
+    changes = {
+        (start, start + next(lexemes(script[start:])).end): name_text(new)
+        for start in _mentions(file, old.lower())
+    }
+    for text in _quoted_streams(file):
+        step, at, output = text.value.partition("@")
+        if step.lower() == old.lower():
+            changes[text.span.start, text.span.end] = string_text(new + at + output)
+    for (start, end), name in sorted(changes.items(), reverse=True):
+        script = script[:start] + name + script[end:]
     value = _with_script(file, script)
     for section in SECTIONS:
         for binding in value["properties"]["typeProperties"].get(section) or ():
@@ -53,6 +73,22 @@ def _mentions(file: FlowFile, name: str) -> set[int]:
                 streams.append((stream or "", part.span))
         starts |= {span.start for text, span in streams if text.partition("@")[0].lower() == name}
     return starts
+
+
+def _quoted_streams(file: FlowFile) -> Iterator[s.Text]:
+    """As in `byName('id', 'Walks')` and `match(origin == 'Walks')`."""
+    arguments = (each for statement in file.tree.statements for each in statement.arguments)
+    for part in (part for each in arguments for part in s.walk(each)):
+        if isinstance(part, s.Call) and part.name.lower() in _STREAM_PLACES:
+            place = _STREAM_PLACES[part.name.lower()]
+            yield from (e for e in part.arguments[place : place + 1] if isinstance(e, s.Text))
+        elif isinstance(part, s.Call) and part.name == "match":
+            for test in (inner for each in part.arguments for inner in s.walk(each)):
+                match test:
+                    case s.Binary(
+                        _, s.Name("stream" | "origin", None), s.Text() as text
+                    ) | s.Binary(_, s.Text() as text, s.Name("stream" | "origin", None)):
+                        yield text
 
 
 def _with_script(file: FlowFile, script: str) -> Json:
@@ -98,16 +134,44 @@ def _script(file: FlowFile, model: Json) -> str:
             file.model["steps"], file.tree.statements, extents, ends, strict=False
         )
     }
+    gaps = {name: gap for name, (_, _, gap, _) in old.items()}
+    left = _left_behind(gaps, {step["name"] for step in model["steps"]})
     indent = "\t" if script.count(",\n\t") > script.count(",\n ") else " " * 5  # by ADF's version
     text = script[: head[1]]
     if model["parameters"] != file.model["parameters"]:
-        text = script[: head[0]] + parameters_text(list(map(_parameter, model["parameters"])))
+        printed = parameters_text(list(map(_parameter, model["parameters"])))
+        text = script[: head[0]] + _commented(
+            printed, script[slice(*head)], file.model["parameters"]
+        )
     for step in model["steps"]:
         was, tree, gap, statement = old.get(step["name"], ({}, None, "\n", ""))
         if any(step[key] != was.get(key) for key in ("verb", "inputs", "outputs", "args")):
-            statement = statement_text(_statement(step, _as_written(file, was, tree)), indent)
+            printed = statement_text(_statement(step, _as_written(file, was, tree)), indent)
+            statement = _commented(printed, statement, was.get("args", []))
+        gap = left.pop(step["name"], "") + gap
         text += (gap or "\n" if text else gap.lstrip()) + statement
-    return text + script[ends[-1] :]
+    return text + "".join(left.values()) + script[ends[-1] :]
+
+
+def _left_behind(gaps: dict[str, str], kept: set[str]) -> dict[str, str]:
+    """The comments above steps that are gone, by the next step that is not."""
+    left, waiting = {}, ""
+    for name, gap in gaps.items():
+        if name in kept:
+            left[name], waiting = waiting, ""
+        else:
+            waiting += gap.rstrip()
+    return left | {"": waiting}
+
+
+def _commented(printed: str, old: str, fields: list[Json]) -> str:
+    """With the old text's comments above it, but for those that it has or that a field showed."""
+    shown = json.dumps(fields)
+    edges = [0, *(at for each in lexemes(old) for at in (each.start, each.end)), len(old)]
+    gaps = (old[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    comments = (each for gap in gaps for each in re.findall(r"(?s)/\*.*?\*/", gap))
+    lost = [c for c in comments if c not in printed and json.dumps(c)[1:-1] not in shown]
+    return "\n".join([*lost, printed])
 
 
 def _as_written(file: FlowFile, step: Json, tree: s.Statement | None) -> dict[str, s.Expression]:
