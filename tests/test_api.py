@@ -124,3 +124,18 @@ def test_on_the_callers_session_and_frame(load, spark):
     frame = spark.createDataFrame(pa.table(TRIPS))
     assert load(sources={"trips": frame}, spark=spark).rows().to_tuples() == TOTALS
     assert spark.range(2).count() == 2
+
+
+@pytest.mark.parametrize(
+    "setting", [{"cache": "off"}, {"seed": "1"}, {"map": "a=b"}, {"parameters": {"IN": None}}]
+)
+def test_a_setting_of_the_wrong_kind_is_refused(setting, folder):
+    with pytest.raises(UsageError, match=f"`{next(iter(setting))}`"):
+        levada.load_flow("job.pig", **setting)
+
+
+def test_a_source_may_be_a_path_and_a_limit_must_be_whole(load):
+    flow = load(sources={Path("trips.csv"): TRIPS})
+    assert flow.rows(limit=1).to_tuples() == TOTALS[:1]
+    with pytest.raises(UsageError, match="whole number"):
+        flow.rows(limit=1.5)

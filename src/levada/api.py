@@ -2,10 +2,11 @@
 
 import codecs
 import io
+import operator
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
@@ -74,17 +75,34 @@ def python_settings(given: Mapping[str, Any], spark: Any = None) -> Settings:
         raise UsageError(f"there is no setting `{name}`", hint=hint)
     if spark is not None and given.get("engine", "spark") != "spark":
         raise UsageError(f"`spark=` cannot go with the engine `{given['engine']}`")
-
-    def as_typed(value: Any, default: object) -> Any:
-        """What the command line would have given, where Python has paths and numbers."""
-        if isinstance(value, Mapping):
-            return {str(key): str(item) for key, item in value.items()}
-        if isinstance(default, tuple) and value is not None:
-            return list(map(str, [value] if isinstance(value, str | os.PathLike) else value))
-        return value if value is None or isinstance(value, int) else str(value)
-
-    values = {name: as_typed(each, Settings._field_defaults[name]) for name, each in given.items()}
+    values = {name: _as_typed(name, each) for name, each in given.items() if each is not None}
     return load_settings(values if spark is None else {**values, "engine": "spark"})
+
+
+def _as_typed(name: str, value: Any) -> Any:
+    """What the command line would have given, where Python has paths and numbers."""
+    default = Settings._field_defaults[name]
+    if isinstance(default, Mapping):
+        if not isinstance(value, Mapping):
+            raise UsageError(f"`{name}` must be a dict, not {value!r}")
+        for key in (key for key, item in value.items() if item is None):
+            raise UsageError(f"`{name}` has None for `{key}`", hint="give it text, or leave it out")
+        return {str(key): str(item) for key, item in value.items()}
+    if isinstance(default, tuple):
+        is_many = isinstance(value, Iterable) and not isinstance(value, str)
+        return list(map(str, value if is_many else [value]))
+    if isinstance(default, bool):
+        if value not in (True, False):
+            raise UsageError(f"`{name}` must be True or False, not {value!r}")
+        return bool(value)
+    return _whole(name, value) if name == "seed" else str(value)
+
+
+def _whole(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise UsageError(f"`{name}` must be a whole number, not {value!r}") from None
 
 
 class LoadedFlow:
@@ -104,7 +122,7 @@ class LoadedFlow:
         if sources:
             from levada.formats.frames import frame_table
 
-            self._frames = {name: frame_table(frame) for name, frame in sources.items()}
+            self._frames = {str(name): frame_table(frame) for name, frame in sources.items()}
 
     def with_sources(self, sources: Mapping[str, Any]) -> "LoadedFlow":
         """The same flow on frames, each given for a path, a table, or the step that reads one."""
@@ -147,7 +165,7 @@ class LoadedFlow:
         else:
             view = flow.view(name, typed=True)
         if limit is not None:
-            if limit < 0:
+            if not 0 <= (limit := _whole("limit", limit)) < 2**63:
                 raise UsageError(f"`limit` cannot be {limit}")
             view = view._replace(relation=Limit(view.relation, limit, span=view.relation.span))
         return self._rows(flow, [view])[0]
