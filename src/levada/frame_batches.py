@@ -1,23 +1,102 @@
 """A frame of any library as Arrow batches, for flows and for tables."""
 
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import chain
+from numbers import Number
 from typing import Any
 
 import pyarrow as pa
 
-from levada.errors import UsageError
+from levada.errors import DataError, UsageError
+
+_KINDS: dict[Any, str] = {
+    bool: "booleans",
+    Number: "numbers",
+    str: "text",
+    bytes | bytearray | memoryview: "bytes",
+    dt.datetime: "timestamps",
+    dt.date: "dates",
+    dt.time: "times",
+    dt.timedelta: "durations",
+    dict: "dicts",
+    list | tuple | set: "lists",
+}
+_NUMPY_KINDS = {"bool": "booleans", "bool_": "booleans", "ndarray": "lists"}
+_HINT = "give the column one type first"
 
 
 def frame_batches(frame: Any) -> pa.RecordBatchReader:
-    library = type(frame).__module__.partition(".")[0]
-    if library == "pandas":
+    libraries = {base.__module__.partition(".")[0] for base in type(frame).__mro__}
+    if "pandas" in libraries and hasattr(type(frame), "columns"):
         named = any(name is not None for name in frame.index.names)
+        for name, values in _python_columns(frame, named):
+            _refuse_changed(name, values)
         frame = pa.Table.from_pandas(frame, preserve_index=named)
-    elif library == "polars" and hasattr(frame, "collect"):
-        frame = frame.collect()
-    elif library == "pyspark":
+    elif "polars" in libraries and hasattr(frame, "lazy"):
+        frame = frame.collect() if hasattr(frame, "collect") else frame
+        for name, kind in frame.schema.items():
+            if kind.is_object():  # Arrow would be given their addresses
+                raise DataError(f"the frame: column `{name}` has Python objects", hint=_HINT)
+    elif "pyspark" in libraries:
         frame = frame.toArrow()
-    if not hasattr(frame, "__arrow_c_stream__"):
+    if type(frame).__name__ == "Series" or not hasattr(frame, "__arrow_c_stream__"):
         raise UsageError(f"a {type(frame).__name__} is not a Spark, pandas, Polars or Arrow frame")
     if isinstance(frame, pa.Table):
         return frame.to_reader()  # Arrow's C interface would cut a name short at a NUL
     return pa.RecordBatchReader.from_stream(frame)
+
+
+def _python_columns(frame: Any, with_index: bool) -> Iterator[tuple[str, Sequence[Any]]]:
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels * with_index))
+    for name, column in chain(frame.items(), ((level.name, level) for level in levels)):
+        values = getattr(column.dtype, "categories", column)
+        if values.dtype == object:
+            yield name, values.to_numpy()
+
+
+def _refuse_changed(name: str, values: Sequence[Any]) -> None:
+    """Arrow goes by the first value: after a date, it cuts a time off, and takes 5 for a day."""
+    import pandas as pd
+
+    if pd.api.types.infer_dtype(values) in ("string", "integer", "floating"):
+        return
+    values = pd.Series(values, dtype=object).dropna().to_numpy()
+    classes = set(map(type, values))
+    kinds = set(map(_kind, classes))
+    if kinds == {"timestamps"} and len({value.tzinfo is None for value in values}) > 1:
+        kinds = {"timestamps with a zone", "timestamps without one"}
+    if len(kinds) > 1:
+        mixed = " and ".join(sorted(kinds))
+        raise DataError(f"the frame: column `{name}` has {mixed}", hint=_HINT)
+    if kinds & {"timestamps", "times", "durations"} or Decimal in classes:
+        for value in filter(_is_lost, values):
+            raise DataError(
+                f"the frame: column `{name}` has {value}, which cannot be stored exactly",
+                hint="convert the column to text",
+            )
+    elif kinds == {"lists"}:  # one item speaks for an array of a NumPy type
+        lists = (v[:1] if getattr(v, "dtype", "O") != "O" else v for v in values)
+        _refuse_changed(f"{name}[]", list(chain.from_iterable(lists)))
+    elif kinds == {"dicts"}:
+        fields = defaultdict(list)
+        for record in values:
+            for key, value in record.items():
+                fields[key].append(value)
+        for key, field in fields.items():
+            _refuse_changed(f"{name}.{key}", field)
+
+
+def _kind(held: type) -> str:
+    kinds = (kind for bases, kind in _KINDS.items() if issubclass(held, bases))
+    return next(kinds, _NUMPY_KINDS.get(held.__name__, held.__name__))
+
+
+def _is_lost(value: Any) -> bool:
+    if isinstance(value, Decimal):
+        return value.is_infinite()
+    if isinstance(value, dt.time):
+        return value.tzinfo is not None
+    return bool(getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0))

@@ -24,7 +24,7 @@ def stage_frame(frame: Any, folder: Path) -> list[Staged]:
     try:
         reader = frame_batches(frame)
         return [stage_batches(reader.schema, reader, folder / "0.parquet", _SOURCE)]
-    except (pa.ArrowException, ValueError, OverflowError) as error:
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         raise DataError(f"{_SOURCE}: {'; '.join(map(str, error.args))}") from None
 
 
@@ -49,6 +49,9 @@ def refuse_coded(fields: Iterable[pa.Field], source: str, above: str = "") -> No
     """Values that would be stored as their inner form, such as 648 for January 2024."""
     for field in fields:
         kind, name = field.type, above or field.name
+        kind = kind.value_type if types.is_dictionary(kind) else kind
+        if types.is_union(kind):
+            raise DataError(f"{source}: column `{name}` is a union", hint="give it one type")
         marked = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
         is_period = getattr(kind, "extension_name", marked) == "pandas.period"
         if is_period or (above and _is_spelt(kind)):
@@ -82,7 +85,10 @@ def write_parquet(file: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> N
 
 
 def _stored(kind: pa.DataType) -> pa.DataType:
-    return pa.string() if types.is_decimal256(kind) else portable(kind)
+    is_odd = types.is_decimal(kind) and not 0 <= kind.scale <= kind.precision
+    if is_odd and (digits := max(kind.precision - kind.scale, kind.scale)) <= 38:
+        return pa.decimal128(digits, max(kind.scale, 0))  # Parquet has no such scale
+    return pa.string() if is_odd or types.is_decimal256(kind) else portable(kind)
 
 
 def _cast(column: pa.Array, field: pa.Field, source: str) -> pa.Array:
