@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from io import BytesIO
 from typing import Any, TextIO
@@ -19,6 +19,7 @@ from levada.tables.columns import children, with_children
 
 FORMATS = ("table", "csv", "json")
 _AS_STR_SPELLS = (types.is_integer, types.is_floating, types.is_string, types.is_date)
+_DAY = {unit: 86_400 * 1000**power for power, unit in enumerate(("s", "ms", "us", "ns"))}
 _NEEDS_QUOTES = re.compile('[",\r\n]')
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
@@ -48,10 +49,46 @@ def _values(column: pa.Array) -> list[Any]:
     if (texts := _floats_as(column.type, pa.string())) != column.type:  # 0.1, not 0.10000000149
         column = column.cast(texts).cast(_floats_as(column.type, pa.float64()))
     maps = "strict" if types.is_nested(column.type) else None  # which is far slower
-    try:
-        return list(column.to_pylist(maps_as_pydicts=maps))
-    except TypeError:  # a map's keys are nested, so it is given as pairs
-        return list(column.to_pylist())
+    if not re.search(r"time64|timestamp\[ns", str(column.type)):
+        with suppress(TypeError, OverflowError):
+            return list(column.to_pylist(maps_as_pydicts=maps))
+    return list(map(_value, column))
+
+
+def _value(scalar: pa.Scalar) -> Any:
+    """Also what Python has no value for, or would take for another."""
+    kind = scalar.type
+    if not scalar.is_valid:
+        return None
+    if types.is_union(kind):
+        return _value(scalar.value)
+    if types.is_struct(kind):
+        return {name: _value(part) for name, part in scalar.items()}
+    if types.is_map(kind):
+        pairs = [(_value(entry[0]), _value(entry[1])) for entry in scalar.values]
+        return pairs if types.is_nested(kind.key_type) else dict(pairs)
+    if types.is_nested(kind):
+        return list(map(_value, scalar.values))
+    if types.is_date(kind) or types.is_timestamp(kind):
+        return _moment(scalar.value, kind)
+    return "24:00:00" if types.is_time(kind) and scalar.value == _DAY["us"] else scalar.as_py()
+
+
+def _moment(count: int, kind: pa.DataType) -> str:
+    """A year outside 1 to 9999 is spelt as DuckDB spells it. The calendar repeats in 400."""
+    if abs(count) == 2 ** (kind.bit_width - 1) - 1:
+        return "infinity" if count > 0 else "-infinity"
+    a_day = _DAY[kind.unit] if types.is_timestamp(kind) else 1
+    days, rest = divmod(count, a_day)
+    cycles, days = divmod(days, 146_097)
+    micros, nanos = divmod(rest * _DAY["ns"] // a_day, 1000)
+    near = dt.datetime(1970, 1, 1) + dt.timedelta(days, microseconds=micros)
+    year = near.year + 400 * cycles
+    day = f"{year:04}-{near:%m-%d}" if year > 0 else f"{1 - year:04}-{near:%m-%d} (BC)"
+    if types.is_date(kind):
+        return day
+    time = f"{near:%T.%f}{nanos:03}" if nanos else str(near.time())
+    return f"{day} {time}{'+00:00' if kind.tz else ''}"
 
 
 def _floats_as(kind: pa.DataType, wanted: pa.DataType) -> pa.DataType:
