@@ -256,3 +256,51 @@ def test_small_and_distant_values_arrive(table, beside):
     [(stored, *others)] = rows(table)
     assert stored.replace(tzinfo=dt.UTC) == instant
     assert others[: len(columns)] == list(pa.table(columns).to_pylist()[0].values())
+
+
+in_postgres = pytest.mark.parametrize("table", DATABASES[:1], indirect=True)
+
+
+def before_each_row(table, body):
+    name = f"on_{table.rpartition('#')[2]}"
+    sql(table, f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN {body}; END'")
+    when = "BEFORE INSERT OR UPDATE ON {} FOR EACH ROW"
+    sql(table, f"CREATE TRIGGER skip {when} EXECUTE FUNCTION {name}()")
+
+
+@in_postgres
+def test_a_row_that_a_trigger_skips_is_not_called_loaded(table, tmp_path, capsys):
+    write(table, [{"id": 1, "n": 1}])
+    before_each_row(table, "RETURN CASE WHEN NEW.n > 0 THEN NEW END")
+    upsert = {"mode": "upsert", "key": ["id"]}
+    for key, options in ((3, {}), (3, upsert), (1, upsert)):
+        with pytest.raises(DataError, match="would skip 1 of the rows"):
+            write(table, [{"id": 2, "n": 2}, {"id": key, "n": -1}], **options)
+    (file := tmp_path / "more.csv").write_text("id,n\n2,2\n3,-1\n")
+    assert dispatch(["load", str(file), "--into", table]) == 1
+    assert "would skip 1 of the rows" in capsys.readouterr().err
+    assert rows(table) == [(1, 1)]
+
+
+@in_postgres
+def test_a_trigger_may_pass_rows_to_a_child_and_skip_idle_updates(table):
+    write(table, [{"id": 1, "n": 1}])
+    child = f"{table.rpartition('#')[2]}_child"
+    sql(table, f"CREATE TABLE {child} () INHERITS ({{}})")
+    passed = f"IF OLD IS NULL THEN INSERT INTO {child} SELECT NEW.*; END IF"
+    before_each_row(table, f"{passed}; RETURN NULL")
+    assert write(table, [{"id": 2, "n": 2}]).rows == 1
+    write(table, [{"id": 1, "n": 1}, {"id": 3, "n": 3}], mode="upsert", key=["id"])
+    assert rows(table) == [(1, 1), (2, 2), (3, 3)]
+
+
+@with_transactions
+def test_an_upsert_updates_each_row_that_has_its_key(table):
+    write(table, [{"id": 1, "n": 1}, {"id": 1, "n": 2}])
+    write(table, [{"id": 1, "n": 9}, {"id": 2, "n": 8}], mode="upsert", key=["id"])
+    assert rows(table) == [(1, 9), (1, 9), (2, 8)]
+
+
+def test_a_partition_column_that_is_named_twice_counts_once():
+    write("t", [{"day": 1, "n": 2}], partition_by=["day", "DAY"])
+    assert rows("t") == [(1, 2)]

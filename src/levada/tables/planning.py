@@ -87,7 +87,8 @@ def _columns(schema: pa.Schema, names: Sequence[str], where: str = "the data") -
         if (field := find(schema, name)) is None:
             hint = did_you_mean(name, schema.names)
             raise UnknownNameError(f"{where} has no column `{name}`", hint=hint)
-        fields.append(field)
+        if field not in fields:
+            fields.append(field)
     return fields
 
 

@@ -177,15 +177,23 @@ class DatabaseTarget(Target):
         self._receive(connection, fields, [rows_of(batch, plan) for batch in plan.batches])
         self._refuse_equal_keys(plan)
         same_key = " AND ".join(self.same(plan.after.field(n), False) for n in plan.options.key)
-        if others := [field.name for field in fields if field.name not in plan.options.key]:
-            self.execute(self.update(others, same_key))
-        if not inserts:
-            return
+        others = [field.name for field in fields if field.name not in plan.options.key]
+        statements = [self.update(others, same_key)] if others else []
         names = self.names([field.name for field in fields])
-        self.execute(
-            f"INSERT INTO {self.table} ({names}) SELECT {names} FROM {INCOMING} i "
-            f"WHERE NOT EXISTS (SELECT 1 FROM {self.table} t WHERE {same_key})"
-        )
+        known = f"EXISTS (SELECT 1 FROM {self.table} t WHERE {same_key})"
+        if inserts:
+            statements.append(
+                f"INSERT INTO {self.table} ({names}) SELECT {names} FROM {INCOMING} i "
+                f"WHERE NOT {known}"
+            )
+        self.take_incoming(statements, fields, same_key, "true" if inserts else known)
+
+    def take_incoming(
+        self, statements: Sequence[str], fields: Sequence[pa.Field], same_key: str, due: str
+    ) -> None:
+        """Run an upsert's statements, which should write the incoming rows that meet `due`."""
+        for statement in statements:
+            self.execute(statement)
 
 
 def unbounded(field: pa.Field, native: str | None = None) -> pa.Field:

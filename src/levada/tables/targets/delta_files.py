@@ -77,17 +77,23 @@ class FileWriter:
         rows = f"(SELECT {columns} FROM ({old.select(connection, files)})) old"
         self.write(f"FROM {rows} ANTI JOIN {keys}" if keys else f"FROM {rows}")
         given = plan.batches[0].schema if plan.options.mode == "upsert" else self._schema
-        if kept := [quoted(f.name) for f in self._schema if find(given, f.name) is None]:
+        kept = [quoted(f.name) for f in self._schema if find(given, f.name) is None]
+        if kept or (plan.options.mode == "upsert" and self._repeats_keys(rows, keys)):
             new = " UNION ALL ".join(
                 f"SELECT {select_as(b.schema, self._schema)} FROM {b.relation}"
                 for b in plan.batches
             )
-            replaced = ", ".join(f"old.{name} AS {name}" for name in kept)
-            self.write(
-                f"SELECT new.* REPLACE ({replaced}) FROM ({new}) new LEFT JOIN {rows} ON {same_key}"
-            )
+            names = map(quoted, self._schema.names)
+            values = ", ".join(f"{'old' if name in kept else 'new'}.{name}" for name in names)
+            self.write(f"SELECT {values} FROM ({new}) new LEFT JOIN {rows} ON {same_key}")
             self.merged = True
         return files
+
+    def _repeats_keys(self, rows: str, keys: str | None) -> bool:
+        """Whether several old rows have one of the new keys. Each of them is then updated."""
+        names = ", ".join(map(quoted, self._plan.options.key))
+        repeated = f"SELECT 1 FROM {rows} SEMI JOIN {keys} GROUP BY {names} HAVING count(*) > 1"
+        return bool(self._connection.execute(f"{repeated} LIMIT 1").fetchall())
 
     def merge(self, old: Snapshot | None) -> Sequence[DataFile]:
         """Carry out each batch's action, and return the files that are replaced."""

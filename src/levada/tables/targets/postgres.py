@@ -84,6 +84,12 @@ _DRESS = """
         WHERE oid = attcollation AND oid <> typcollation)
     FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
     WHERE attrelid = to_regclass(%s) AND attname = %s"""
+_PASSED_ON = """
+    WITH RECURSIVE child(id) AS (
+        SELECT inhrelid FROM pg_inherits JOIN pg_class parent ON parent.oid = inhparent
+        WHERE inhparent = to_regclass(%s) AND relkind = 'r'
+        UNION SELECT inhrelid FROM pg_inherits JOIN child ON id = inhparent)
+    SELECT coalesce(sum(pg_stat_get_xact_tuples_inserted(id)), 0)::bigint FROM child"""
 _ONLY_ROWS = ("insert", "update", "delete", "truncate")  # statements that change no column
 
 
@@ -368,7 +374,51 @@ class PostgresTarget(DatabaseTarget, StreamingTarget):
             )
             rows = f"SELECT {', '.join(columns)} FROM ({rows})"
         batches = connection.sql(rows).to_arrow_reader(_BATCH)
-        copy_rows(fields, batches.schema, self._server, table, batches, freeze=self._new)
+        self._copy(fields, batches.schema, table, batches)
+
+    def _copy(
+        self,
+        fields: Sequence[pa.Field],
+        schema: pa.Schema,
+        table: str,
+        batches: Iterable[pa.RecordBatch],
+    ) -> int:
+        """A trigger may skip a row, or pass it to a child table, which COPY does not count."""
+        sent = 0
+
+        def counted() -> Iterator[pa.RecordBatch]:
+            nonlocal sent
+            for batch in batches:
+                sent += len(batch)
+                yield batch
+
+        [(earlier,)] = self.execute(_PASSED_ON, table)
+        kept = copy_rows(fields, schema, self._server, table, counted(), freeze=self._new)
+        if kept < sent:
+            self._refuse_skipped(sent - kept - (self.execute(_PASSED_ON, table)[0][0] - earlier))
+        return sent
+
+    def take_incoming(
+        self, statements: Sequence[str], fields: Sequence[pa.Field], same_key: str, due: str
+    ) -> None:
+        """A trigger that skips a row is harmless if the table has that very row."""
+        with self._errors():
+            written = sum(self._server.execute(sql.encode()).rowcount for sql in statements)
+        rows = f"SELECT count(*) FROM {INCOMING} i WHERE {due}"
+        if (short := self.execute(rows)[0][0] - written) > 0:
+            old, new = (", ".join(f"{side}.{self.quote(f.name)}" for f in fields) for side in "ti")
+            [(absent,)] = self.execute(
+                f"{rows} AND NOT EXISTS (SELECT 1 FROM {self.table} t "
+                f"WHERE {same_key} AND ROW({old})::text = ROW({new})::text)"
+            )
+            self._refuse_skipped(min(short, absent))
+
+    def _refuse_skipped(self, rows: int) -> None:
+        if rows > 0:
+            raise DataError(
+                f"{self.label}: a trigger or a rule would skip {rows} of the rows",
+                hint="nothing was loaded; leave those rows out, or disable it",
+            )
 
     def takes_unchecked(self, field: pa.Field) -> bool:
         return not (self.unstorable(field, "value") or wider_type(field))
@@ -377,13 +427,14 @@ class PostgresTarget(DatabaseTarget, StreamingTarget):
         with self.changing(plan, remember=False, keep=True):
             if plan.options.mode == "overwrite" and plan.before is not None:
                 self._empty()
-            return _copy_parts(plan, schema, self._server, self.table, parts, freeze=self._new)
+            return self._copy(_fields(plan, schema), schema, self.table, _batches(parts))
 
     def fill_new(self, plan: Plan, schema: pa.Schema, pieces: Iterator[Piece]) -> int | None:
         hidden = self._beside(name := HIDDEN + plan.id)
 
         def fill(session: Session, share: Iterator[Piece]) -> int:
-            return _copy_parts(plan, schema, session, hidden, map(call, share))
+            batches = _batches(map(call, share))
+            return copy_rows(_fields(plan, schema), schema, session, hidden, batches)
 
         with self._errors(), more_sessions(self._server, self._connect) as sessions:
             if not sessions:
@@ -421,18 +472,12 @@ def _spelt(row: Sequence[Any], decimals: set[int]) -> list[Any]:
     return [v if v is None or at not in decimals else f"{v:f}" for at, v in enumerate(row)]
 
 
-def _copy_parts(
-    plan: Plan,
-    schema: pa.Schema,
-    session: Session,
-    table: str,
-    parts: Iterable[pa.Table],
-    *,
-    freeze: bool = False,
-) -> int:
-    fields = [field for name in schema.names if (field := find(plan.after, name)) is not None]
-    batches = (batch for part in parts for batch in part.to_batches(_BATCH))
-    return copy_rows(fields, schema, session, table, batches, freeze=freeze)
+def _fields(plan: Plan, schema: pa.Schema) -> list[pa.Field]:
+    return [field for name in schema.names if (field := find(plan.after, name)) is not None]
+
+
+def _batches(parts: Iterable[pa.Table]) -> Iterator[pa.RecordBatch]:
+    return (batch for part in parts for batch in part.to_batches(_BATCH))
 
 
 def _field(name: str, nullable: bool, defaulted: bool, described: str) -> pa.Field:
