@@ -270,3 +270,19 @@ def test_a_part_of_doubles_rounds_no_other_parts_numbers():
     write("a/2.parquet", {"x": [2**53 + 1]})
     outcome = levada("diff", "a", write("b.parquet", {"x": [0.5, 2.0**53]}))
     assert outcome.status == 2 and "has 9007199254740993" in outcome.stderr
+
+
+def test_a_part_of_numbers_makes_no_numbers_of_booleans():
+    write("a/1.parquet", {"x": [True]})
+    write("a/2.parquet", {"x": [7]})
+    outcome = levada("diff", "a", write("b.parquet", {"x": [1, 7]}))
+    assert outcome.status == 2 and "1.parquet: column `x` is boolean" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("last", "fault"), [('"2"x\n', "a field goes on after"), ('"2x', "a quote opens here")]
+)
+def test_stray_quotes_are_not_dropped(last, fault):
+    start = 'id,v\n1,"a\n""b"""\n2,5" nail\n3,'
+    outcome = levada("diff", write("a.csv", start + last), write("b.csv", start + "2x\n"))
+    assert outcome.status == 2 and f"a.csv, line 5: {fault}" in outcome.stderr

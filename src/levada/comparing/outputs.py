@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from pyarrow import types
 
+from levada.comparing.equality import kind_of
 from levada.comparing.sides import Reading, Side, described, union
 from levada.errors import DataError, PathError, did_you_mean
 from levada.formats.calendars import has_old_times
@@ -96,11 +97,18 @@ def _typed(name: str, files: Sequence[Input], context: Context) -> Side:
 
 
 def _refuse_changed(side: Side, parts: Sequence[tuple[Input, Path]], context: Context) -> None:
-    """Where one part has doubles, DuckDB makes doubles of the other parts' numbers too."""
-    floats = {f.name.lower(): f.type for f in side.fields if f.type in ("FLOAT", "DOUBLE")}
-    for file, path in parts if floats and len(parts) > 1 else ():
+    """DuckDB gives all parts one type: numbers become doubles, and booleans numbers."""
+    numbers = {f.name.lower(): f.type for f in side.fields if kind_of(f) == "number"}
+    hint = "compare the parts of each type on their own"
+    for file, path in parts if numbers and len(parts) > 1 else ():
         for field in pq.read_schema(path):
-            if is_exact(field.type) and (kind := floats.get(field.name.lower())):
+            kind = numbers.get(field.name.lower())
+            if kind and types.is_boolean(field.type):
+                raise DataError(
+                    f"{file.name}: column `{field.name}` is boolean, and a number in another part",
+                    hint=hint,
+                )
+            if is_exact(field.type) and kind in ("FLOAT", "DOUBLE"):
                 value = quoted(field.name)
                 kept = survives(f"{value}::text", kind)
                 lost = f"SELECT any_value({value}) FROM {scan([path])} WHERE NOT {kept}"
@@ -108,7 +116,7 @@ def _refuse_changed(side: Side, parts: Sequence[tuple[Input, Path]], context: Co
                     raise DataError(
                         f"{file.name}: column `{field.name}` has {found}, and is "
                         f"{kind.lower()} in another part, which cannot hold that",
-                        hint="compare the parts of each type on their own",
+                        hint=hint,
                     )
 
 

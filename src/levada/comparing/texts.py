@@ -18,7 +18,7 @@ from levada.errors import DataError
 from levada.formats.lines import BYTE_ORDER_MARK
 from levada.loading.inputs import Input
 from levada.loading.layout import HEAD_ROWS, NoHeaderError, find_header, find_separator
-from levada.loading.records import open_text, read_lines, split_rows
+from levada.loading.records import LONGEST_RECORD, UNCLOSED, open_text, read_lines, split_rows
 from levada.loading.request import Context
 from levada.tables.duck import literal, path_list, scan
 
@@ -192,6 +192,7 @@ def _quoted_rows(
 ) -> Iterator[pa.RecordBatch]:
     from pyarrow import csv
 
+    _refuse_stray_quotes(file, layout, reading)
     where = csv.ReadOptions(
         column_names=layout.names,
         skip_rows_after_names=layout.skipped,  # unlike `skip_rows`, it knows of quotes
@@ -214,6 +215,24 @@ def _quoted_rows(
         except pa.ArrowInvalid as error:
             if not re.match("Empty CSV file|Could not skip initial", str(error)):
                 raise
+
+
+def _refuse_stray_quotes(file: Input, layout: _Layout, reading: Reading) -> None:
+    """Arrow would read `"2"x` as `2x`, and let the file's end close a quote."""
+    inner, opened = rf"[^{re.escape(layout.separator)}\r\n]", '"(?:[^"]++|"")*+'
+    sound = re.compile(f'(?:[^"]++|(?<={inner})"|{opened}" *(?!{inner}))*+')
+    with open_text(file.path, file.name, reading.encoding) as text:
+        titles = list(islice(text, max(layout.skipped - 1, 0)))
+        line, rest = len(titles) + 1, ""
+        while block := text.read(_BLOCK) + text.readline(LONGEST_RECORD):
+            block, rest = rest + block, sound.sub("", rest + block, count=1)
+            line += block.count("\n") - rest.count("\n")
+            if rest and (len(rest) > LONGEST_RECORD or not re.fullmatch(opened, rest)):
+                break
+    if rest:
+        fault = UNCLOSED if re.fullmatch(opened, rest) else "a field goes on after its quotes"
+        hint = "`--no-quotes` reads quotes as any other character"
+        raise DataError(f"{file.name}, line {line}: {fault}", hint=hint)
 
 
 def _plain_rows(
