@@ -14,6 +14,7 @@ from levada.cli.options import add_warehouse_option
 from levada.errors import UsageError
 from levada.settings import load_settings
 from levada.tables import Warehouse, snapshot, upkeep
+from levada.tables.entities.address import entity_address
 from levada.tables.entities.target import EntityTarget
 from levada.tables.results import FORMATS, print_rows
 from levada.tables.targets import open_target
@@ -58,6 +59,8 @@ def run(args: Namespace) -> int:
             return _print(args, ("column", "type", "nullable", "partition"), columns)
         if not isinstance(table, DeltaTarget):
             raise UsageError(f"`table {args.action}` is for tables in the warehouse")
+        if (address := entity_address(args.table, warehouse.root)) and address.columns:
+            raise UsageError(f"`table {args.action}` is for a whole table, not for its columns")
         return _look_after(table, args)
 
 

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
@@ -15,7 +17,7 @@ from levada.kiji.jobs import Function, Gatherer, Importer, Producer, Reducer
 from levada.kiji.printing import java_text
 from levada.kiji.stand_ins import StandIn
 from levada.tables.entities.layout import Layout, Slot
-from levada.tables.entities.rows import Request, Row, Time, checked, from_json, millis
+from levada.tables.entities.rows import END_OF_TIME, Request, Row, Time, checked, from_json, millis
 from levada.tables.entities.segments import Records
 from levada.udfs import abridged
 
@@ -32,7 +34,7 @@ class _Puts:
 
     def _put(self, key: str, column: str, value: Any, timestamp: Time | None) -> None:
         slot, qualifier = self._layout.cell(column)
-        time = self._now if timestamp is None else millis(timestamp)
+        time = self._now if timestamp in (None, END_OF_TIME) else millis(timestamp)
         self._cells[key, qualifier, slot, time] = checked(slot, qualifier, value)
 
     def hand_over(self, records: Records, position: int = 0) -> None:
@@ -74,8 +76,19 @@ class GathererContext:
         self.written: list[dict[str, Any]] = []
 
     def write(self, key: Any, value: Any) -> None:
-        number = float(key) if isinstance(key, int | float) else None
+        number = float(key) if isinstance(key, int | float | Real | Decimal) else None
+        _refuse_other_keys(value)
         self.written.append({"number": number, "key": java_text(key), "value": json.dumps(value)})
+
+
+def _refuse_other_keys(value: Any) -> None:
+    """A value travels as JSON, which would make text of them."""
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise DataError("the keys of a dict that is gathered must be text")
+        value = list(value.values())
+    for part in value if isinstance(value, list | tuple) else ():
+        _refuse_other_keys(part)
 
 
 @dataclass(frozen=True)

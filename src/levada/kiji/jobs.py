@@ -1,12 +1,15 @@
 """What a user declares: producers, gatherers and bulk importers."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from levada.errors import UsageError
 from levada.tables.entities.rows import Columns
 
 Function = Callable[[Any, Any], object]
 Reducer = Callable[[list[Any]], Any]
+_LAZY = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
 
 
 class Producer(NamedTuple):
@@ -85,7 +88,13 @@ def importer(*, table: str | None = None) -> Callable[[Function], Importer]:
 
 
 def _name(function: Function) -> str:
-    return getattr(function, "__name__", type(function).__name__)
+    name = getattr(function, "__name__", type(function).__name__)
+    if any(is_such(function) for is_such in _LAZY):
+        raise UsageError(
+            f"{name} has `yield` or `async`, so calling it would do nothing",
+            hint="a job is a plain function, which calls `context.put` or `context.write`",
+        )
+    return name
 
 
 def _names(columns: Columns) -> tuple[str, ...]:

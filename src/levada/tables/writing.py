@@ -58,10 +58,11 @@ def write(
     """
     chosen = Options(**options)
     chosen.check()
-    if entity_address(table, warehouse) and not dry_run:
+    if entity_address(table, warehouse):
         with scratch(Warehouse(warehouse).scratch_root()) as folder:
             stage_frame(frame, folder / "frame")
-            return commit(prepare(table, folder / "frame", chosen, warehouse=warehouse))
+            record = prepare(table, folder / "frame", chosen, warehouse=warehouse)
+            return Report(**record["report"]) if dry_run else commit(record)
     with closing(open_target(table, warehouse)) as target, scratch(target.scratch_root()) as folder:
         files = stage_frame(frame, folder / "frame")
         with duck.connect(folder / "spill", chosen.memory_limit) as connection, target.locked():

@@ -26,7 +26,7 @@ def scan(args: Namespace) -> None:
         start, limit = (t and entity_id(t, layout.keys) for t in (args.start_row, args.limit_row))
         rows = table.scan(address.columns, start=start, limit=limit, **_versions(args))
         print(f"Scanning kiji table: {address}")
-        for row in islice(rows, args.max_rows or None):
+        for row in islice(rows, min(args.max_rows, sys.maxsize) or None):
             print(row_text(row, layout))
 
 

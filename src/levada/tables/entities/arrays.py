@@ -25,15 +25,20 @@ def _conformed(values: pa.Array, kind: AvroType) -> pa.Array:
         return _conformed(values, kind.item)
     if kind.is_opaque:
         read = kind.loaded if types.is_string(have) else kind.checked
-        given = values.to_pylist(maps_as_pydicts="strict")
-        return pa.array([v if v is None else kind.stored(read(v)) for v in given], kind.arrow)
+        plain = values.to_pylist(maps_as_pydicts="strict")
+        return pa.array([v if v is None else kind.stored(read(v)) for v in plain], kind.arrow)
     if kind.kind == "record" and types.is_struct(have):
         return _records(values, kind)
     if kind.kind in ("array", "map") and (types.is_list(have) or types.is_map(have)):
         return _lists(values, kind)
     if not _converts(have, kind.kind):
         raise MisfitError(f"{type_name(have)} is not {kind}")
-    values = values.cast(kind.arrow)
+    if types.is_decimal(have) and types.is_floating(kind.arrow):
+        values = values.cast(pa.string())  # a direct cast makes 1.1500000000000001 of 1.15
+    given, values = values, values.cast(kind.arrow)
+    if types.is_float64(have) and kind.kind == "float":
+        for value in given.filter(pc.and_(pc.is_inf(values), pc.is_finite(given)))[:1].to_pylist():
+            kind.checked(value)
     if kind.kind in ("enum", "fixed"):
         for value in pc.unique(values.drop_null()).to_pylist():
             kind.checked(value)
@@ -70,11 +75,20 @@ def _lists(values: pa.Array, kind: AvroType) -> pa.Array:
         items = _inner(items, kind.item, 0, "an item")
     elif types.is_struct(items.type) and items.type.names == ["key", "value"]:
         keys = _inner(items.field(0), AvroType("string", "string"), 0, "a key")
+        if repeats_keys(pc.list_parent_indices(lists.view(pa.list_(lists.type.field(0)))), keys):
+            raise MisfitError("a map has the same key twice")
         entries = [keys, _inner(items.field(1), kind.item, 0, "a value")]
         items = pa.StructArray.from_arrays(entries, ["key", "value"])
     else:
         raise MisfitError("a list is not a map")
     return pa.ListArray.from_arrays(lists.offsets, items, mask=lists.is_null())
+
+
+def repeats_keys(rows: pa.Array, keys: pa.Array) -> bool:
+    """Arrow lets a map have a key twice. `rows` says which map each key is in."""
+    coded = keys.dictionary_encode()
+    places = pc.add(pc.multiply(rows, len(coded.dictionary)), coded.indices)
+    return len(places.unique()) < len(places)
 
 
 def _inner(values: pa.Array, kind: AvroType, absent: int, what: str) -> pa.Array:

@@ -5,6 +5,7 @@ In Python a record or a map is a dict, an enum is text, and a union is its plain
 
 import io
 import json
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -104,7 +105,9 @@ class AvroType:
                 return value
             case "double" | "float", int() | float():
                 with suppress(OverflowError):
-                    return float(value) if self.kind == "double" else to_float32(float(value))
+                    held = float(value) if self.kind == "double" else to_float32(float(value))
+                    if held == value or not math.isinf(held):
+                        return held
             case "enum", str() if value in self.symbols:
                 return value
             case "bytes" | "fixed", bytes() if self.kind == "bytes" or len(value) == self.size:

@@ -15,13 +15,13 @@ import pyarrow.parquet as pq
 from levada.errors import DataError, UnknownNameError, UsageError, did_you_mean
 from levada.tables import duck
 from levada.tables.entities.address import Address
-from levada.tables.entities.arrays import conformed
+from levada.tables.entities.arrays import conformed, repeats_keys
 from levada.tables.entities.avro import avro_type
 from levada.tables.entities.draft import shape
 from levada.tables.entities.keys import LONGEST_KEY, KeyFormat
 from levada.tables.entities.layout import ENTITY_ID, Layout, Slot
 from levada.tables.entities.merging import merge
-from levada.tables.entities.rows import Request, now_in_millis
+from levada.tables.entities.rows import END_OF_TIME, Request, now_in_millis
 from levada.tables.entities.segments import (
     POSITION,
     QUALIFIER,
@@ -47,6 +47,9 @@ def prepare(
     store = Store(Warehouse(warehouse), address.name)
     state, now = store.state(), now_in_millis()
     layout = state.layout
+    row_key = {component.name.lower() for component in layout.keys.components}
+    if options.key and {name.lower() for name in options.key} not in (row_key, {ENTITY_ID}):
+        raise UsageError(f"the key of {store.name} is {', '.join(sorted(row_key))}, and no other")
     (work := folder / _WORK).mkdir(parents=True, exist_ok=True)
     files = given_files(folder)
     sources: list[Segment] = []
@@ -178,6 +181,8 @@ def _records(
             kind = batch[name].type
             lists = batch[name].cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
             rows, (qualifiers, values) = pc.list_parent_indices(lists), lists.flatten().flatten()
+            if repeats_keys(rows, qualifiers):
+                raise DataError(f"in `{name}`, a map has the same key twice")
             yield {
                 **{column: array.take(rows) for column, array in shared.items()},
                 QUALIFIER: conformed(qualifiers, avro_type('"string"'), name),
@@ -198,6 +203,7 @@ def _times(batch: pa.RecordBatch, name: str | None, now: int) -> pa.Array:
     if pa.types.is_timestamp(times.type):
         times = times.cast(pa.timestamp("ms", times.type.tz), safe=False).cast(pa.int64())
     times = conformed(times, avro_type('"long"'), name).fill_null(now)
+    times = pc.if_else(pc.equal(times, END_OF_TIME), now, times)  # as in a single write
     if pc.min(times).as_py() < 0:
         raise DataError(f"`{name}` has a time before 1970")
     return times
