@@ -18,7 +18,7 @@ from levada.tables.options import Mode
 class LoaderParams:
     """Where a frame goes. As in the connector, the table is neither made nor altered unasked."""
 
-    url: str
+    url: str = field(repr=False)  # it may hold a password
     table: str
     username: str = ""
     password: str = field(default="", repr=False)

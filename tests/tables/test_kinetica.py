@@ -94,3 +94,13 @@ def test_a_lost_reply_does_not_double_rows(kinetica, tmp_path):
     tables.commit(record, url)
     tables.commit(record, url)
     assert kinetica.tables["log"].rows == [{"n": 1}, {"n": 2}]
+
+
+def test_a_column_that_the_server_stamps_is_not_left_null(kinetica):
+    kinetica.define("t", id="long", seen="long timestamp init_with_now")
+    with pytest.raises(LevadaError, match="the data has no `seen`"):
+        tables.write(pa.table({"id": [1]}), f"{kinetica.url}#t")
+
+
+def test_a_password_in_the_url_is_not_printed():
+    assert "s3cr" not in repr(LoaderParams("http://loader:s3cret@localhost:9191", "t"))

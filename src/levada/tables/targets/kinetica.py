@@ -159,7 +159,8 @@ class KineticaTarget(Target):
             ]:
                 raise UsageError(f"Kinetica upserts whole rows, and the data has no `{absent[0]}`")
         for field in plan.after:  # a row on the wire has every column, so no default would apply
-            filled = any(word.lower().startswith("default") for word in wire.kept_properties(field))
+            words = map(str.lower, wire.kept_properties(field))
+            filled = any(word.startswith(("default", "init_with_")) for word in words)
             if filled and not all(find(batch.schema, field.name) for batch in plan.batches):
                 raise UnsupportedError(
                     f"the data has no `{field.name}`, and Levada cannot have Kinetica "
