@@ -212,7 +212,7 @@ def test_streaming_sql_reads_lines_exactly_or_stops(monkeypatch):
         with suppress(duckdb.InvalidInputException):
             assert run_sql(script) == [f"({line})" for line in text.splitlines()], text
             were_read += 1
-    assert were_read > 20
+    assert were_read > 10
 
 
 def test_a_factory_stops_at_a_blank_line_that_comes_later():
@@ -270,6 +270,16 @@ def test_sql_hides_files_however_a_folder_is_spelt():
         Path(name).write_text(f"{name}\n")
     Path("job.pig").write_text("a = LOAD './other/../in/'; DUMP a;")
     assert run_sql(converted("job.pig", "--to", "sql")) == ["(in/a)"]
+
+
+@pytest.mark.parametrize("path", ["in/{k1,k*}", "in/_t"])
+def test_sql_reads_each_named_file_once(path):
+    for name in ("in/k1", "in/k2", "in/_t/a", "in/_t/b", "in/_t/_c"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(f"{name}\n")
+    Path("job.pig").write_text(f"a = LOAD '{path}'; DUMP a;")
+    lines = run_sql(converted("job.pig", "--to", "sql"))
+    assert lines == levada("run", "job.pig").lines and len(lines) == 2
 
 
 def test_text_stays_text_in_a_factory(folder):

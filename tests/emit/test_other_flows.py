@@ -225,6 +225,34 @@ def test_a_data_flow_reads_the_files_that_come_later(wildcards, script_target, f
     assert written == lines_in(folder / "lake/out") and "b.csv" in written[1]
 
 
+def test_a_later_partition_with_a_hidden_name_is_not_skipped(script_target, folder):
+    to, run = script_target
+    factory.dataset("From", "in/")
+    factory.dataset("To", "out/")
+    factory.flow("output(name as string)")
+    factory.put("lake/in/a.csv", "name\na\n")
+    script = converted(factory.FLOW, "--to", to, *whole_paths(folder, "lake"))
+    factory.put("lake/in/_c0=x/b.csv", "name\nb\n")
+    if to == "sql":
+        run(script)
+        assert lines_in(folder / "lake/out") == ("name", ["a", "b"])
+    else:
+        with pytest.raises(ValueError, match="has a hidden name"):
+            run(script)
+
+
+def test_each_run_of_a_script_adds_to_a_sinks_folder(script_target, folder):
+    to, run = script_target
+    factory.dataset("From", "in/")
+    factory.dataset("To", "out/")
+    factory.flow("output(name as string)")
+    factory.put("lake/in/a.csv", "name\na\n")
+    script = converted(factory.FLOW, "--to", to, *whole_paths(folder, "lake"))
+    run(script)
+    run(script)
+    assert lines_in(folder / "lake/out")[1].count("a") == 2
+
+
 def test_files_that_are_chosen_by_time_are_refused(folder):
     factory.dataset("From", "in/")
     factory.dataset("To", "out/")

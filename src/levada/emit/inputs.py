@@ -79,7 +79,7 @@ def search_arguments(search: Search, span: Span | None) -> list[str]:
     for regex in regexes:
         if _NOT_ALIKE.search(re.sub(r"\\[dw\W_]", "x", regex)):
             raise refusal(f"the pattern of files `{regex}`", span, "write it as a plain glob")
-    return [search.shown, *regexes]
+    return [search.shown, *regexes, search.ignored]
 
 
 def is_utf8(data: bytes) -> bool:

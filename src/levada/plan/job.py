@@ -179,14 +179,16 @@ Step = Sink | Delete | FileChanges | Commit | Print | Action
 
 
 class Search(NamedTuple):
-    """The files at any depth of a folder, but for hidden ones, that a front end would pick.
+    """The files at any depth of a folder that a front end would pick.
 
-    The regexes are Java's, and match a whole path that has `shown` in place of the folder.
+    The regexes are Java's. `wanted` and `unwanted` match a whole path that has `shown` in place of
+    the folder.
     """
 
     folder: str
     shown: str
     wanted: str
+    ignored: str  # the names of files and folders that are no data
     unwanted: str = ""
     has_own_headers: bool = False  # each file's header names its columns, not the first one's
 

@@ -85,7 +85,7 @@ def with_declared_scans(plan: Plan, job: Job) -> Plan:
 def _wildcards(scan: Scan, job: Job) -> tuple[str, ...]:
     if not (searches := job.searches_of(scan)):
         return scan.paths
-    ((folder, _, wanted, unwanted, _),) = searches
+    ((folder, _, wanted, _, unwanted, _),) = searches
     name = re.fullmatch(r"\.\*(/?)((?:\[\^/\]\*|\\[. -]|\w)*)", wanted)
     if unwanted or not name:
         hint = "pick them with one pattern such as glob:**/*.json"

@@ -13,20 +13,22 @@ from pyspark.sql import functions as F
 from pyspark.sql.functions import col, lit, when
 
 
-def files_in(*searches: tuple[str, str, str, str]) -> list[str]:
+def files_in(*searches: tuple[str, str, str, str, str]) -> list[str]:
     """The files in each folder whose paths are wanted, with `shown` in place of the folder."""
 
-    def under(path: Path) -> list[Path]:
+    def under(path: Path, ignored: str) -> list[Path]:
         if not path.is_dir():
             return [path]
-        inside = sorted(each for each in path.iterdir() if each.name[0] not in "._")
-        return [file for each in inside for file in under(each)]
+        inside = sorted(each for each in path.iterdir() if not re.fullmatch(ignored, each.name))
+        return [file for each in inside for file in under(each, ignored)]
 
     found = {}
-    for folder, shown, wanted, unwanted in searches:
-        for path in under(Path(folder)) if Path(folder).is_dir() else ():
-            name = f"{shown}/{path.relative_to(folder).as_posix()}"
-            if re.fullmatch(wanted, name) and not re.fullmatch(unwanted, name):
+    for folder, shown, wanted, unwanted, ignored in searches:
+        for path in under(Path(folder), ignored) if Path(folder).is_dir() else ():
+            below = f"/{path.relative_to(folder).as_posix()}"
+            if re.fullmatch(wanted, shown + below) and not re.fullmatch(unwanted, shown + below):
+                if re.search("/[._]", below):
+                    raise ValueError(f"{path} has a hidden name, which Spark may skip")
                 found[path] = re.sub(r"[*?[\]{}\\]", r"\\\g<0>", str(path))
     if not found:
         raise FileNotFoundError(f"no file in {searches[0][0]} is wanted")

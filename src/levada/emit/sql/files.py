@@ -116,7 +116,7 @@ class Storage:
             _require_local(pattern, scan.span)
             globs = (string(_glob(path)) for path in alternatives(pattern, scan.span))
             found = [f"{self._use('files_at')}({glob})" for glob in globs]
-            lists.append(f"nullif(list_concat({', '.join(found)}), [])" if found[1:] else found[0])
+            lists.append(_each_once(found))
         files = " || ".join(lists)  # null, which no reader takes, if a pattern names nothing
         if searches:
             files = self._found(searches, scan.span)
@@ -125,18 +125,12 @@ class Storage:
         return f"getvariable('{variable}')"
 
     def _found(self, searches: Sequence[Search], span: Span | None) -> str:
-        """A file that several of them find is read once."""
         calls = []
         for search in searches:
             folder = _glob(literal_pattern(search.folder))
             arguments = map(self._writer.string, (folder, *search_arguments(search, span)))
             calls.append(f"{self._use('files_in')}({', '.join(arguments)})")
-        if not calls[1:]:
-            return calls[0]
-        every = f"SELECT list_concat({', '.join(calls)}) AS files"
-        return (
-            f"(SELECT list_filter(files, lambda f, i: list_position(files, f) = i) FROM ({every}))"
-        )
+        return _each_once(calls)
 
     def _stored(self, column: Column, part: Part) -> str:
         if not isinstance(part, str):
@@ -177,6 +171,9 @@ class Storage:
         _require_local(place.folder, output.sink.span)
         statements += self._made(place)
         file = string(f"{place.folder}/{place.file}")
+        if place.existing == "append" and not place.is_named:  # each run adds a file
+            stem, dot, suffix = place.file.partition(".")
+            file = f"({string(f'{place.folder}/{stem}-')} || uuid() || {string(dot + suffix)})"
         options = "FORMAT parquet" if place.is_parquet else options
         statements.append(f"COPY (\n{_indented(query)}\n) TO {file} ({options});")
         marks = [("_SUCCESS", b"")] * isinstance(output.sink.target, Folder)
@@ -210,6 +207,14 @@ class Storage:
         return [
             f"COPY {source} TO {string(each)} (PARTITION_BY part{how});" for each, how in options
         ]
+
+
+def _each_once(lists: Sequence[str]) -> str:
+    """The files in any of these lists, or null if there are none."""
+    if not lists[1:]:
+        return lists[0]
+    every = f"SELECT nullif(list_concat({', '.join(lists)}), []) AS files"
+    return f"(SELECT list_filter(files, lambda f, i: list_position(files, f) = i) FROM ({every}))"
 
 
 def _old_times(value: str, type: DataType) -> list[str]:

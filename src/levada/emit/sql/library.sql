@@ -14,19 +14,19 @@ CREATE OR REPLACE TEMP MACRO as_glob(file, is_link) AS if(
 CREATE OR REPLACE TEMP MACRO files_at(path) AS (
   SELECT list(as_glob(file, is_link) ORDER BY string_split(file, '/'))
   FROM (SELECT file, false AS is_link FROM glob(path) UNION ALL FROM below(path))
-  WHERE file = path OR NOT regexp_matches(
-    array_to_string(string_split(file, '/')[len(string_split(path, '/')):], '/'), '(^|/)[._]'
-  )
+    CROSS JOIN (SELECT len(string_split(path, '/')) - (path ~ '.*[*?[][^/]*')::INTEGER AS named)
+  WHERE file = path
+    OR NOT regexp_matches(array_to_string(string_split(file, '/')[named + 1:], '/'), '(^|/)[._]')
 );
 
 -- Those at any depth of a folder whose paths are wanted, with `shown` in place of the folder.
-CREATE OR REPLACE TEMP MACRO files_in(folder, shown, wanted, unwanted) AS (
+CREATE OR REPLACE TEMP MACRO files_in(folder, shown, wanted, unwanted, ignored) AS (
   SELECT list(as_glob(file, is_link) ORDER BY string_split(file, '/'))
   FROM (
     SELECT file, is_link, '/' || array_to_string(string_split(file, '/')[depth + 1:], '/') AS rest
     FROM below(folder), (SELECT if(folder = '.', 0, len(string_split(folder, '/'))) AS depth)
   )
-  WHERE NOT regexp_matches(rest, '/[._]') AND (
+  WHERE NOT regexp_matches(rest, '/(' || ignored || ')(/|$)') AND (
     is_link OR regexp_full_match(shown || rest, wanted) AND NOT regexp_full_match(shown || rest, unwanted)
   )
 );

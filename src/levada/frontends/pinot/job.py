@@ -97,7 +97,8 @@ def input_files(spec: Entry, context: FlowContext) -> list[InputFile]:
         raise PathError(f"no file in {here} matches the job's patterns", included.span, advice)
     shallow = "" if deep else f"{re.escape(str(seen_top))}/.*/.*"
     others = "|".join(filter(None, (_regex(excluded), shallow)))
-    search = Search(here, str(seen_top), _regex(included) or ".*", others, has_own_headers=True)
+    chosen = _regex(included) or ".*"
+    search = Search(here, str(seen_top), chosen, _NOT_DATA.pattern, others, has_own_headers=True)
     context.searched([file.path for file in files], [search] if top.is_dir() else [], folder.span)
     return sorted(files, key=lambda file: file.written)
 

@@ -15,6 +15,8 @@ from levada.plan.job import FlowContext, Search, literal_pattern
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _ACTIVITYS_WILDCARD = re.compile(r"[*?]")
+# Spark writes a partition of the column `_c0` to `_c0=value`, and so reads that back.
+_HIDDEN = re.compile(r"\.[^/]*|_[^/=]*")
 _MOST_ALTERNATIVES = 1000
 
 
@@ -117,10 +119,12 @@ def wildcard_files(container: Path, pattern: str) -> set[Path]:
 def _as_regex(start: Path, steps: Sequence[str]) -> Search:
     """What `_matches` and then `_under` give a data flow."""
     if start.is_file():
-        return Search(str(start.parent), "", f"/{re.escape(start.name)}")
+        return Search(str(start.parent), "", f"/{re.escape(start.name)}", _HIDDEN.pattern)
     names = ("(?:/[^/]+)*" if step == "**" else f"/{_name_regex(step)}" for step in steps)
     inside = "(?:/[^/]*=[^/]*)*/[^/]+"
-    return Search(str(start), "", f"{''.join(names)}(?:{inside})?" if steps else inside)
+    return Search(
+        str(start), "", f"{''.join(names)}(?:{inside})?" if steps else inside, _HIDDEN.pattern
+    )
 
 
 def _name_regex(step: str) -> str:
@@ -194,15 +198,10 @@ def _matches(at: File, steps: Sequence[str], selection: Selection) -> Iterator[F
 
 def _children(folder: File, hidden: bool) -> Iterator[File]:
     for path in children(folder.path):
-        if hidden or not _is_hidden(path.name):
+        if hidden or not _HIDDEN.fullmatch(path.name):
             yield File(
                 path, f"{folder.name}/{path.name}", f"{folder.inner}/{path.name}".lstrip("/")
             )
-
-
-def _is_hidden(name: str) -> bool:
-    """Spark writes a partition of the column `_c0` to `_c0=value`, and so reads that back."""
-    return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
 def _under(at: File, selection: Selection) -> Iterator[File]:
