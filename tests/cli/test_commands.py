@@ -40,6 +40,21 @@ def test_looking_at_a_flow_changes_nothing(job, folder, command):
     assert sorted(path.name for path in folder.iterdir()) == ["job.pig", "old", "pets"]
 
 
+def test_preview_shows_no_rows_of_an_earlier_run(job, folder):
+    (folder / "job.pig").write_text(f"rmf out\n{SCRIPT}again = LOAD 'out';")
+    assert levada("run", *job).status == 0
+    assert "first written by the flow itself" in levada("preview", *job).stderr
+    assert "cat" in levada("preview", "job.pig", "walkers", "-p", "in=pets").lines[-1]
+
+
+@pytest.mark.parametrize("rows", [1, 2**21])
+def test_a_files_name_that_is_not_text_is_refused_as_a_value(folder, rows):
+    (folder / "in").mkdir()
+    (folder / "in/a\udcff").write_text("1\n" * rows)
+    (folder / "job.pig").write_text("a = LOAD 'in' USING PigStorage(',', '-tagFile'); DUMP a;")
+    assert "is not UTF-8" in levada("run", "job.pig").stderr
+
+
 def test_preview_shows_any_step_as_text(job):
     lines = levada("preview", "job.pig", "pets", "-n", "2", "-p", "in=pets").lines
     assert [line.split() for line in lines[:1] + lines[2:]] == [

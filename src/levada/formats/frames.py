@@ -25,7 +25,7 @@ def frame_table(frame: Any) -> pa.Table:
         if isinstance(frame, list):
             return pa.Table.from_struct_array(pa.array(frame))
         return pa.table(frame) if isinstance(frame, dict) else frame_batches(frame).read_all()
-    except (pa.ArrowException, ValueError, TypeError) as error:
+    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise DataError(f"cannot take the frame: {'; '.join(map(str, error.args))}") from None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from levada.errors import LevadaError
+from levada.errors import LevadaError, PathError
 from levada.formats.blocks import BlockFormat, in_threads
 from levada.plan.arrow import arrow_schema
 from levada.plan.format import OF_THE_FILE, Part, Special
@@ -70,6 +70,8 @@ def _completed(
                     values = pa.arange(first, first + len(batch))
                 else:
                     name = Path(path).name if part is Special.FILE_NAME else path
+                    if name != name.encode(errors="replace").decode():
+                        raise PathError(f"the name of {path!a} is not UTF-8", hint="rename it")
                     values = pa.repeat(name, len(batch)).cast(schema[place].type)
                 columns.insert(place, values)
             rows_before[number] += len(batch)

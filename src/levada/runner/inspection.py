@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -37,7 +36,7 @@ from levada.runner.file_tree import FileTree
 from levada.runner.heads import Heads
 from levada.runner.inputs import input_files, with_files
 from levada.runner.modules import make_importable
-from levada.runner.paths import is_local, mapped
+from levada.runner.paths import is_local, mapped, reaches
 from levada.runner.progress import progress_bar
 from levada.settings import Settings
 
@@ -69,6 +68,7 @@ class Inspection:
         self._typed_views: dict[str, Callable[[], View]] = {}
         self.doubts: list[tuple[str, Span | None]] = []
         self._tree = FileTree({})
+        self._steps_before: dict[str, int] = {}  # each path's last mention
 
     def emit(self, step: Step) -> None:
         self.steps.append(step)
@@ -92,7 +92,8 @@ class Inspection:
         self.doubts.append((reason, span))
 
     def locate(self, path: str) -> str:
-        return mapped(path, self.settings.map)
+        self._steps_before[place := mapped(path, self.settings.map)] = len(self.steps)
+        return place
 
     def files(self, pattern: str) -> Sequence[str] | None:
         return self._tree.files(pattern, None) if is_local(pattern) else None
@@ -177,7 +178,7 @@ class Inspection:
 
     def first_rows(self, view: View, limit: int | None, *, may_sample: bool = False) -> Rows:
         """With `may_sample`, a large input is never read to its end."""
-        (view,) = with_files([view], partial(input_files, self._tree))
+        (view,) = with_files([view], self._input_files)
         with closing(open_engine(self.settings)) as engine:
 
             def first(rows: View) -> "pa.Table":
@@ -204,7 +205,18 @@ class Inspection:
             return Rows(first(view))
 
     def tables(self, views: Sequence[View], engine: Engine) -> list["pa.Table"]:
-        return _collected(with_files(views, partial(input_files, self._tree)), engine)
+        return _collected(with_files(views, self._input_files), engine)
+
+    def _input_files(self, pattern: str, span: Span | None) -> list[str]:
+        """What is there now is not what the flow would read after its own output."""
+        for step in self.steps[: self._steps_before.get(pattern, 0)]:
+            target = step.target if isinstance(step, Sink) else None
+            if isinstance(target, Folder) and reaches(pattern, target.path):
+                hint = "look at the step that is stored there, or run the flow"
+                raise UnverifiableError(
+                    "this input is first written by the flow itself", span, hint
+                )
+        return input_files(self._tree, pattern, span)
 
 
 def _collected(views: Sequence[View], engine: Engine) -> list["pa.Table"]:
