@@ -1,5 +1,6 @@
 """Values and requests at the edges are kept as they are, or refused."""
 
+import runpy
 from decimal import Decimal
 
 import pyarrow as pa
@@ -89,3 +90,13 @@ def test_a_gathered_dicts_keys_are_not_made_text(users):
     users.put("a", "info:age", 7)
     with pytest.raises(DataError, match="must be text"):
         users.gather(kiji.gatherer()(lambda row, context: context.write("k", [{1: 2}])), "out")
+
+
+def test_a_producer_that_is_edited_and_reloaded_starts_again(users, folder):
+    users.put("a", "info:age", 12)
+    for divisor in (2, 3):
+        code = f"def part(row, context): context.put(row['info:age'] // {divisor})"
+        (file := folder / "jobs.py").write_text(code)
+        part = runpy.run_path(str(file))["part"]
+        users.produce(kiji.producer(reads="info:age", writes="derived:half")(part))
+        assert users.get("a")["derived:half"] == 12 // divisor

@@ -61,6 +61,15 @@ class _Code:
     def attributes(self) -> frozenset[str]:
         return frozenset(self.named("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM"))
 
+    @property
+    def spelt(self) -> list[tuple[str, object]]:
+        def argument(value: object) -> object:
+            if isinstance(value, frozenset):  # whose order differs between processes
+                return sorted(map(repr, value))
+            return None if inspect.iscode(value) else repr(value)
+
+        return [(step.opname, argument(step.argval)) for step in self._steps]
+
     def only_fills(self, name: str) -> bool:
         """Whether it adds to this collection and never looks at it, as for a log."""
         return all(
@@ -136,7 +145,7 @@ class _Describer:
         used[""] = self.value(function.__name__, kept, code.attributes)
         return (
             linecache.getlines(own.co_filename) or marshal.dumps(own),
-            own.co_code,
+            code.spelt,  # in a process that has reloaded the file, those lines are the old ones
             own.co_firstlineno,
             used,
         )
