@@ -2,7 +2,7 @@ import io
 import subprocess
 import sys
 from contextlib import redirect_stdout
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import levada
-from levada.errors import PathError, UnknownNameError, UnsupportedError, UsageError
+from levada.errors import DataError, PathError, UnknownNameError, UnsupportedError, UsageError
 
 SCRIPT = """
 trips = LOAD '$IN' USING PigStorage(',') AS (driver:chararray, miles:int, fare:double);
@@ -139,3 +139,17 @@ def test_a_source_may_be_a_path_and_a_limit_must_be_whole(load):
     assert flow.rows(limit=1).to_tuples() == TOTALS[:1]
     with pytest.raises(UsageError, match="whole number"):
         flow.rows(limit=1.5)
+
+
+def test_a_named_index_comes_before_the_columns(load):
+    trips = pd.DataFrame(TRIPS).astype({"n": "Int64"}).set_index("who")
+    assert load(sources={"trips": trips}).rows().to_tuples() == TOTALS
+
+
+DAYS = [date(2024, 1, 1), None, datetime(2024, 1, 1, 10, 30)]
+
+
+@pytest.mark.parametrize("trips", [{"at": DAYS}, [{"at": day} for day in DAYS]])
+def test_plain_values_of_two_kinds_are_refused(load, trips):
+    with pytest.raises(DataError, match="column `at` has dates and timestamps"):
+        load(sources={"trips": trips})

@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import chain
+from math import isnan
 from numbers import Number
+from types import NoneType
 from typing import Any
 
 import pyarrow as pa
@@ -33,8 +35,9 @@ def frame_batches(frame: Any) -> pa.RecordBatchReader:
     if "pandas" in libraries and hasattr(type(frame), "columns"):
         named = any(name is not None for name in frame.index.names)
         for name, values in _python_columns(frame, named):
-            _refuse_changed(name, values)
-        frame = pa.Table.from_pandas(frame, preserve_index=named)
+            refuse_changed(name, values)
+        own, frame = len(frame.columns), pa.Table.from_pandas(frame, preserve_index=named)
+        frame = frame.select([*range(own, frame.num_columns), *range(own)])  # as pandas shows them
     elif "polars" in libraries and hasattr(frame, "lazy"):
         frame = frame.collect() if hasattr(frame, "collect") else frame
         for name, kind in frame.schema.items():
@@ -57,13 +60,11 @@ def _python_columns(frame: Any, with_index: bool) -> Iterator[tuple[str, Sequenc
             yield name, values.to_numpy()
 
 
-def _refuse_changed(name: str, values: Sequence[Any]) -> None:
+def refuse_changed(name: str, values: Sequence[Any]) -> None:
     """Arrow goes by the first value: after a date, it cuts a time off, and takes 5 for a day."""
-    import pandas as pd
-
-    if pd.api.types.infer_dtype(values) in ("string", "integer", "floating"):
+    if len(plain := set(map(type, values)) - {NoneType}) == 1 and plain <= {str, int, float}:
         return
-    values = pd.Series(values, dtype=object).dropna().to_numpy()
+    values = [value for value in values if not _is_missing(value)]
     classes = set(map(type, values))
     kinds = set(map(_kind, classes))
     if kinds == {"timestamps"} and len({value.tzinfo is None for value in values}) > 1:
@@ -79,14 +80,19 @@ def _refuse_changed(name: str, values: Sequence[Any]) -> None:
             )
     elif kinds == {"lists"}:  # one item speaks for an array of a NumPy type
         lists = (v[:1] if getattr(v, "dtype", "O") != "O" else v for v in values)
-        _refuse_changed(f"{name}[]", list(chain.from_iterable(lists)))
+        refuse_changed(f"{name}[]", list(chain.from_iterable(lists)))
     elif kinds == {"dicts"}:
         fields = defaultdict(list)
         for record in values:
             for key, value in record.items():
                 fields[key].append(value)
         for key, field in fields.items():
-            _refuse_changed(f"{name}.{key}", field)
+            refuse_changed(f"{name}.{key}".lstrip("."), field)
+
+
+def _is_missing(value: Any) -> bool:
+    is_nan = isinstance(value, float) and isnan(value)
+    return is_nan or type(value).__name__ in ("NoneType", "NAType", "NaTType")
 
 
 def _kind(held: type) -> str:

@@ -254,6 +254,7 @@ def test_expressions(users, engine):
         ("half", "info_name", "needs int32, and is given text"),
         ("half", "info_age / 2", "convert it with CAST"),
         ("half", "info_age * 2147483647", "does not fit int32"),
+        ("half", "CAST(CAST(info_age * 1e300 AS FLOAT) AS INT)", "does not fit float32"),
         ("half", "CAST(info_name AS INT)", "does not fit int64.*Ana"),
         ("half", "(SELECT 1)", "cannot have"),
         ("half", "sum(info_age)", "no function `sum`"),
@@ -262,7 +263,7 @@ def test_expressions(users, engine):
         ("half", "(" * 500 + "1" + ")" * 500, "not one SQL expression"),
         ("size", "info_name", "'Ana' is not of type Size"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_bad_expressions_write_nothing(users, column, text, message):
     users.put("a", "info:age", 30)

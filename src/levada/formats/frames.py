@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from levada.errors import DataError, Span, UnknownNameError, UnsupportedError, placed
-from levada.frame_batches import frame_batches
+from levada.frame_batches import frame_batches, refuse_changed
 from levada.plan.arrow import plan_type
 from levada.plan.expressions import Column
 from levada.plan.format import Format, Part, Special
@@ -23,8 +23,14 @@ def frame_table(frame: Any) -> pa.Table:
     """A frame of any library, a dict of columns or a list of dicts, in Arrow."""
     try:
         if isinstance(frame, list):
+            refuse_changed("", frame)
             return pa.Table.from_struct_array(pa.array(frame))
-        return pa.table(frame) if isinstance(frame, dict) else frame_batches(frame).read_all()
+        if not isinstance(frame, dict):
+            return frame_batches(frame).read_all()
+        for name, values in frame.items():
+            if isinstance(values, list | tuple) or getattr(values, "dtype", None) == "O":
+                refuse_changed(name, values)
+        return pa.table(frame)
     except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
         raise DataError(f"cannot take the frame: {'; '.join(map(str, error.args))}") from None
 

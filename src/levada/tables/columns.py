@@ -160,7 +160,7 @@ def type_name(kind: pa.DataType) -> str:
         return f"struct({', '.join(f'{part.name} {type_name(part.type)}' for part in kind)})"
     if types.is_map(kind):
         return f"map({type_name(kind.key_type)}, {type_name(kind.item_type)})"
-    if types.is_nested(kind):
+    if types.is_nested(kind) and not types.is_union(kind):
         return f"{type_name(kind.value_type)}[]"
     if types.is_decimal(kind):
         return f"decimal({kind.precision},{kind.scale})"

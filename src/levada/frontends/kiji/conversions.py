@@ -1,6 +1,7 @@
 """From one type to another in a producer's expression. A value that does not fit fails the job."""
 
 from collections.abc import Sequence
+from math import inf
 
 from levada.errors import Span, TypeMismatchError
 from levada.plan import java
@@ -32,6 +33,10 @@ def fitted(value: Expr, type: DataType, span: Span) -> Expr:
     if (value.type, type) == (INT64, INT32):
         narrow = wrap(value, INT32)
         return _or_fail(value, case((call("eq", cast(narrow, INT64), value), narrow)), span)
+    if (value.type, type) == (FLOAT64, FLOAT32):
+        single = java.convert_number(value, type)
+        before, after = (call("eq", call("abs", cast(v, FLOAT64)), inf) for v in (value, single))
+        return _or_fail(value, case((call("eq", before, after), single)), span)
     if value.type in NUMBERS and (type in FLOATS or (value.type, type) == (INT32, INT64)):
         return java.convert_number(value, type)
     hint = "convert it with CAST" if {value.type, type} <= {*NUMBERS, TEXT} else None
