@@ -6,9 +6,11 @@ import json
 import os
 import shutil
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from levada import LevadaError, tables
@@ -96,6 +98,83 @@ def test_a_copy_types_its_columns_and_upserts():
             translator={"mappings": [mapping({"name": "name"}, "key", "Int32")]},
         )
     assert tables.read("T").read_all().num_rows == 4
+
+
+def converted(value, sink, to="DelimitedText", **settings):
+    pq.write_table(pa.table({"a": [value]}), "lake/one.parquet")
+    dataset("From", "one.parquet", "Parquet")
+    dataset("To", "out/one", to)
+    pairs = [{"source": {"ordinal": "1"}, "sink": {"name": "a", **sink}}]
+    copy(translator={"mappings": pairs, "typeConversion": True, "typeConversionSettings": settings})
+    return (
+        pq.read_table("lake/out/one")["a"][0].as_py() if to == "Parquet" else files()["one"][3:-2]
+    )
+
+
+CENTS = {"type": "Decimal", "precision": 5, "scale": 2}
+WHOLE = {"allowDataTruncation": False}
+
+
+@pytest.mark.parametrize(
+    ("value", "sink", "settings", "expected"),
+    [
+        (-(2**31), {"type": "Int32"}, {}, "-2147483648"),
+        (2.7, {"type": "Int32"}, {}, "2"),
+        (2.0, {"type": "Int32"}, WHOLE, "2"),
+        ("1.230", CENTS, WHOLE, "1.23"),
+        ("4294967295", {"type": "UInt32"}, {}, "4294967295"),
+        ("1", {"type": "Decimal", "precision": 256, "scale": 130}, {}, "1.000000000000000000"),
+        (True, {"type": "String"}, {"treatBooleanAsNumber": True}, "1"),
+        (7, {"type": "String"}, {"to": "Parquet"}, "7"),
+    ],
+)
+def test_a_copy_converts(value, sink, settings, expected):
+    assert converted(value, sink, **settings) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "sink", "settings", "problem"),
+    [
+        (2**31, {"type": "Int32"}, {}, "not of type Int32: 2147483648"),
+        (float("nan"), {"type": "Int64"}, {}, "not of type Int64: NaN"),
+        (-1e30, {"type": "Int64"}, {}, "not of type Int64"),
+        ("256", {"type": "Byte"}, {}, "not of type Byte: 256"),
+        (2.7, {"type": "Int32"}, WHOLE, "not of type Int32: 2.7"),
+        ("1.239", CENTS, WHOLE, "not of type Decimal: 1.239"),
+        (20240131, {"type": "DateTime"}, {}, "cannot convert long to DateTime"),
+        (datetime(2024, 1, 31), {"type": "Int64"}, {}, "cannot convert timestamp to Int64"),
+        ("2024-02-01", {"format": "yyyy-dd-MM"}, {}, "`format` is not supported"),
+        ("1.234", {"culture": "de-de"}, {}, "`culture` is not supported"),
+        ("1", {}, {"dateTimeOffsetFormat": "yyyy"}, "`dateTimeOffsetFormat` is not supported"),
+    ],
+)
+def test_a_copy_changes_no_value_to_make_it_fit(value, sink, settings, problem):
+    with pytest.raises(LevadaError, match=problem):
+        converted(value, sink, **settings)
+
+
+def test_a_copy_maps_a_column_twice():
+    dataset("From", "in/sub/b.txt")
+    copy(translator={"columnMappings": "id: x, id: y"})
+    assert files()["b.txt"].split() == ["x,y", '"3","3"']
+
+
+def test_a_copy_refuses_what_it_cannot_read():
+    with pytest.raises(LevadaError, match="the translator cannot be read"):
+        copy(translator="{oops")
+    with pytest.raises(LevadaError, match=r"cannot add `\$\$FILENAME`"):
+        copy({"additionalColumns": [{"name": "file", "value": "$$FILENAME"}]})
+
+
+@pytest.mark.parametrize(
+    ("path", "problem"),
+    [("$.l[*].x", "cannot follow"), ("$", "whole document"), ("$.a.x", "differ in kind")],
+)
+def test_a_path_gives_no_null_for_a_value_that_is_there(path, problem):
+    put("lake/d.json", '{"l": [{"x": 1}], "a": {"x": 1}}\n{"a": "none"}')
+    dataset("From", "d.json", "Json")
+    with pytest.raises(LevadaError, match=problem):
+        copy(translator={"mappings": [mapping({"path": path}, "x")]})
 
 
 def test_a_copy_keeps_microseconds():
@@ -198,6 +277,7 @@ def test_metadata():
         ({"recursive": True}, []),
         ({"recursive": False}, ["in/sub/b.txt"]),
         ({"recursive": True, "wildcardFileName": "*.txt"}, ["in/a.csv"]),
+        ({"wildcardFileName": "*"}, ["in/sub/b.txt"]),
     ],
 )
 def test_delete(store, left):

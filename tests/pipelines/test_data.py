@@ -61,6 +61,18 @@ def left_in(lake):
     return sorted(path.name for path in lake.rglob("*") if "input" not in path.parts)
 
 
+def test_a_row_that_azure_would_skip_takes_no_failure_path(lake):
+    numbers(lake, ["1", "2,3"])
+    ends = {"inputs": [NUMBERS], "outputs": [NUMBERS], "source": {}, "sink": {}}
+    path = pipeline(
+        {"name": "Copy", "type": "Copy", "enableSkipIncompatibleRow": True, **ends},
+        {"name": "Handle", "type": "Wait", "waitTimeInSeconds": 0, "after": {"Copy": "Failed"}},
+    )
+    outcome = levada("run", path, "--map", "lake=lake")
+    assert outcome.status == 1 and "cannot skip incompatible rows" in outcome.stderr
+    assert [each.name for each in recorded()[0][1]] == ["Copy"]
+
+
 def test_the_drivers_report(lake, engine):
     outcome = levada("run", DRIVERS, "--map", "lake=lake", "--engine", engine)
     assert outcome.status == 0 and "3 rows in, 1 out" in outcome.stderr

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from levada.errors import DataError, UnsupportedError
 from levada.frontends.adf.factory import Definition
 from levada.frontends.adf.pipeline.data_activities import Counts, compile_activity
 from levada.frontends.adf.pipeline.definition import member
@@ -28,8 +29,14 @@ _MAY_ASK = re.compile(r"rowsRead|[.']sources\b", re.IGNORECASE)
 async def move_data(attempt: Attempt) -> None:
     session = attempt.execution.session
     settings = session.settings._replace(parameters={}, now=attempt.roots["$now"]().isoformat())
-    work = partial(_perform, attempt, inputs_of(attempt.activity, attempt.roots))
-    await session.worker.do(work, settings, attempt.timeout)
+    inputs = inputs_of(attempt.activity, attempt.roots)
+    try:
+        await session.worker.do(partial(_perform, attempt, inputs), settings, attempt.timeout)
+    except DataError as error:
+        if (skips := inputs.at("typeProperties", "enableSkipIncompatibleRow")).flag():
+            message = f"a Copy cannot skip incompatible rows: {error.message}"
+            raise UnsupportedError(message, skips.span, error.hint) from None
+        raise
 
 
 def _perform(attempt: Attempt, inputs: Entry, job: StoppableRun) -> None:

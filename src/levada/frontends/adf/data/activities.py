@@ -137,14 +137,12 @@ def delete(
     place = place_of(dataset, context)
     if isinstance(place, Table) or dataset.kind not in FILE_KINDS:
         raise UnsupportedError("a Delete activity deletes only files", dataset.span)
-    store = settings.at("storeSettings")
-    recursive = store.at("recursive").flag(settings.at("recursive").flag())
-    selection = selection_of(dataset, settings, place)._replace(
-        recursive=recursive, may_be_empty=True, deletes=True
+    selection = selection_of(dataset, settings, place, settings.at("recursive").flag())._replace(
+        may_be_empty=True, deletes=True
     )
     files = select_files(place, dataset, selection, context)
     removed = [file.path for file in files]
-    is_whole = recursive and not (
+    is_whole = selection.recursive and not (
         selection.patterns or selection.is_listed or selection.after or selection.before
     )
     # A folder that was mapped by name is emptied, but stays.

@@ -27,7 +27,7 @@ from levada.frontends.adf.data.storing import (
     to_folder,
     to_place,
 )
-from levada.frontends.adf.data.translators import translated
+from levada.frontends.adf.data.translators import conversion_flag, read_translator, translated
 from levada.frontends.adf.data.writers import Writing
 from levada.frontends.adf.scope import Session
 from levada.frontends.configs import Entry
@@ -69,6 +69,10 @@ class Copy(NamedTuple):
         to_place(rows, place, change, self._writing())
         return read
 
+    @property
+    def _translator(self) -> Entry:
+        return read_translator(self.settings.at("translator"))
+
     def _sink_setting(self, group: str, key: str) -> Entry:
         sink = self.settings.at("sink")
         return sink.at(key) if sink.at(key).value is not None else sink.at(group, key)
@@ -95,8 +99,11 @@ class Copy(NamedTuple):
                 value = per_file(opened, lambda file: file.inner)
             elif text.startswith("$$COLUMN:"):
                 value = rows.column(text.removeprefix("$$COLUMN:"))[1]
+            elif text.startswith("$$") and text[2:].isalpha():
+                hint = "it knows $$FILEPATH and $$COLUMN:name"
+                raise UnsupportedError(f"a Copy cannot add `{text}`", each.at("value").span, hint)
             columns.append((each.need("name").text(), value))
-        require_distinct(rows := translated(rows, self.settings.at("translator")))
+        require_distinct(rows := translated(rows, self._translator, self._writing()))
         return rows
 
     def _change(self, rows: Outgoing, change: Change) -> Change:
@@ -133,7 +140,9 @@ class Copy(NamedTuple):
                 ticks="",
             )
         times = "yyyy-MM-dd HH:mm:ss.SSS"
-        return Writing(quotes, (), "\r\n", None, times, ("True", "False"), ticks="0")
+        as_numbers = conversion_flag(self._translator, "treatBooleanAsNumber", False)
+        booleans = ("1", "0") if as_numbers else ("True", "False")
+        return Writing(quotes, (), "\r\n", None, times, booleans, ticks="0")
 
     def _to_lake(self, opened: Opened, lake: Lake) -> int:
         """Each file becomes a file, unless they are to be merged or the sink names its own."""

@@ -31,14 +31,19 @@ def activity_rows(dataset: Dataset, source: Entry, context: FlowContext) -> Open
     return opened._replace(rows=table_rows(opened, dataset, context))
 
 
-def selection_of(dataset: Dataset, holder: Entry, place: Place) -> Selection:
-    """`holder` has the `storeSettings`; or for an old dataset, those settings themselves."""
+def selection_of(
+    dataset: Dataset, holder: Entry, place: Place, recursive: bool = True
+) -> Selection:
+    """`holder` has the `storeSettings`; or for an old dataset, those settings themselves.
+
+    `recursive` holds where they do not say.
+    """
     store = holder.at("storeSettings") if holder.at("storeSettings").value else holder
     after, before = (
         _moment(store.at(key) if store.at(key).value else dataset.entry(key))
         for key in ("modifiedDatetimeStart", "modifiedDatetimeEnd")
     )
-    selection = Selection((), after, before, store.at("recursive").flag(True))
+    selection = Selection((), after, before, store.at("recursive").flag(recursive))
     if not isinstance(place, Lake):
         return selection
     if listed := store.at("fileListPath").text():
