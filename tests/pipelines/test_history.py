@@ -94,6 +94,31 @@ def test_no_secret_is_recorded_or_shown():
     assert "hunter2" not in outcome.stderr and b"hunter2" not in stored
 
 
+def test_secrets_are_hidden_wherever_they_are_declared():
+    def setting(name, value):
+        return {"name": name, "type": "SetVariable", "variableName": name, "value": value}
+
+    given = {"storageKey": "hunter2-a", "api-key": 'hunter2"é', "blobSas": "hunter2-b"}
+    said = "@{pipeline().parameters} @{variables('password')}"
+    path = pipeline(
+        {"name": "Say", "type": "Fail", "message": said},
+        setting("pwd", "zq"),
+        setting("n", "@pipeline().parameters.db.login[0].token"),
+        parameters={
+            **{name: {"type": "String", "defaultValue": text} for name, text in given.items()},
+            "db": {"type": "Object", "defaultValue": {"login": [{"token": 987654321}]}},
+        },
+        variables={
+            "password": {"type": "String", "defaultValue": "hunter2-c"},
+            "pwd": {"type": "String"},
+            "n": {"type": "Integer"},
+        },
+    )
+    shown = levada("run", path).stderr + levada("run", path, "-p", "db={pwd: hunter2}").stderr
+    assert "storageKey" in shown and "must be an object" in shown
+    assert not any(each in shown + str(recorded()) for each in ("hunter2", '"zq"', "987654321"))
+
+
 def test_progress_and_cancelling():
     cancel, events = Event(), []
 

@@ -72,6 +72,7 @@ class Attempt:
     output: Any = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     is_committed: bool = False
+    is_secret: bool = False
 
     @property
     def roots(self) -> Roots:

@@ -109,7 +109,10 @@ async def _set_variable(attempt: Attempt) -> None:
 def _keep_secret(attempt: Attempt, value: object, name: str) -> None:
     is_secure = any(settings.is_secure(attempt.activity, side) for side in ("Input", "Output"))
     if is_secure or has_secret_name(name):
+        attempt.is_secret = True
         attempt.execution.secrets.add(value)
+    else:
+        attempt.execution.secrets.add_named(value)
 
 
 async def _execute_pipeline(attempt: Attempt) -> None:

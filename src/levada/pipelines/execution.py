@@ -115,7 +115,7 @@ class Execution:
         kinds = declared(self.pipeline.definition, "parameters")
         secret = {name for name in parameters if kinds[name].is_secure or has_secret_name(name)}
         self.secrets.add([parameters[name] for name in secret])
-        self.secrets.add([shared[name] for name in shared if has_secret_name(name)])
+        self.secrets.add_named([dict(parameters), dict(shared), self.variables])
         return {
             name: HIDDEN
             if are_suspect or name in secret or isinstance(value, dict | list)
@@ -285,7 +285,8 @@ class Execution:
 
     def _note(self, attempt: Attempt, error: LevadaError | None = None) -> None:
         self.session.history.note(attempt.record)
-        is_shown = attempt.record.status == SUCCEEDED and not is_secure(attempt.activity, "Output")
+        is_secret = attempt.is_secret or is_secure(attempt.activity, "Output")
+        is_shown = attempt.record.status == SUCCEEDED and not is_secret
         output = self.secrets.hide_in(attempt.output) if is_shown else None
         notes = tuple(map(self.secrets.hide, attempt.notes))
         self.session.tell(

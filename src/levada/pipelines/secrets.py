@@ -12,8 +12,11 @@ from levada.errors import LevadaError
 HIDDEN = "**********"
 _SHORTEST = 4
 _FEW = 100
-_NAMES = r"passw(?:or)?d|pwd|secret|token|credential|(?:account|access|api|private)_?key"
-_SECRET_NAME = re.compile(rf"{_NAMES}|connection_?string|(?:^|_)sas", re.IGNORECASE)
+_KEYS = "account|access|api|private|storage|subscription|function|shared|encryption|signing"
+_NAMES = rf"passw(?:or)?d|passphrase|pwd|secret|token|credential|(?:{_KEYS})[-_ ]?key"
+_SECRET_NAME = re.compile(
+    rf"{_NAMES}|connection[-_ ]?string|(?:^|[-_ ])sas|(?-i:[a-z](?:Sas|SAS))", re.IGNORECASE
+)
 _IN_TEXT = re.compile(
     rf"(?P<url>://[^/:@\s]*:)[^/\s]+(?=@)|(?P<pair>(?:{_NAMES}|\bsig)=)[^;&\s]+", re.IGNORECASE
 )
@@ -34,8 +37,18 @@ class Secrets:
     def add(self, value: Any) -> None:
         """Every text in a value, also as JSON and as a URL spell it."""
         for text in (text for text in _texts_in(value) if len(text) >= _SHORTEST):
-            for spelling in (text, json.dumps(text)[1:-1], quote(text, safe="", errors="replace")):
+            in_json = (json.dumps(text, ensure_ascii=each)[1:-1] for each in (True, False))
+            for spelling in (text, *in_json, quote(text, safe="", errors="replace")):
                 self._by_start.setdefault(spelling[:_SHORTEST], set()).add(spelling)
+
+    def add_named(self, value: Any) -> None:
+        """The members that are named like a secret, at any depth."""
+        if isinstance(value, dict):
+            for name, item in value.items():
+                (self.add if has_secret_name(name) else self.add_named)(item)
+        elif isinstance(value, list):
+            for item in value:
+                self.add_named(item)
 
     def hide(self, text: str) -> str:
         starts: Iterable[str] = self._by_start
@@ -51,6 +64,9 @@ class Secrets:
             return {key: self.hide_in(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.hide_in(item) for item in value]
+        if type(value) in (int, float):
+            is_secret = str(value) in self._by_start.get(str(value)[:_SHORTEST], ())
+            return HIDDEN if is_secret else value
         return self.hide(value) if isinstance(value, str) else value
 
     def hide_error(self, error: LevadaError) -> LevadaError:

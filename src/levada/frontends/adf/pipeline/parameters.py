@@ -57,9 +57,11 @@ def converted(name: str, kind: type, value: Any, span: Span | None) -> Any:
         with suppress(ValueError, RecursionError):
             typed = parse_json(value.lower() if kind is bool else value)
     if type(typed) is kind or (kind, type(typed)) == (float, int):
-        return kind(typed)
-    given = f"`{value[:40]}`" if isinstance(value, str) else kind_of(value)
+        with suppress(OverflowError):
+            return kind(typed)
     hint = "write it as JSON" if kind in (list, dict) else None
+    is_quoted = isinstance(value, str) and not hint  # JSON may hold a secret
+    given = f"`{value[:40]}`" if is_quoted else kind_of(value)
     raise ParameterError(f"`{name}` must be {kind_name(kind)}, not {given}", span, hint)
 
 
