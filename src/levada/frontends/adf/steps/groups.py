@@ -21,7 +21,7 @@ from levada.plan import build
 from levada.plan.expressions import Column, Expr, Literal, SortKey, substitute
 from levada.plan.job import View
 from levada.plan.relations import Aggregate, Limit, Sort, extend
-from levada.plan.types import TEXT
+from levada.plan.types import FLOATS, TEXT
 
 MOST_PIVOT_VALUES = 10_000  # Spark's limit
 
@@ -143,6 +143,8 @@ def _listed_headings(step: Step, key: s.Expression, listed: s.Expression) -> lis
 def _found_headings(step: Step, key: s.Expression) -> list[_Heading] | None:
     """The key's values in the data, in order; None if the data cannot be read."""
     value = _key_value(step, key)
+    if value.type in FLOATS:  # -0.0 is grouped with 0.0, so it must be spelt like it
+        value = build.call("add", value, Literal(0.0, value.type))
     distinct, text = Column.new("key", value.type), Column.new("text", TEXT)
 
     def as_text(source: Expr) -> Expr:

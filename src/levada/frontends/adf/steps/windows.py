@@ -11,7 +11,7 @@ from levada.frontends.adf.types import MOMENTS, is_number
 from levada.plan.build import call
 from levada.plan.expressions import Column, Expr, Frame, Literal, SortKey, WindowCall
 from levada.plan.relations import Window
-from levada.plan.types import DATE, INT64, TIMESTAMP
+from levada.plan.types import DATE, INT64, INTEGER_BITS, TIMESTAMP, Decimal
 
 _DAY = 86_400_000
 
@@ -53,6 +53,9 @@ def _framed(step: Step, order: list[SortKey]) -> tuple[list[SortKey], Frame | No
         if type in MOMENTS:
             millis = call("to_millis", coerce(order[0].value, TIMESTAMP))
             order = [order[0]._replace(value=millis)]
+        elif type in INTEGER_BITS or isinstance(type, Decimal):  # the range's ends must fit too
+            wide = Decimal(38, type.scale) if isinstance(type, Decimal) else INT64
+            order = [order[0]._replace(value=coerce(order[0].value, wide))]
         # `days(1)` is milliseconds; a plain number added to a date is days.
         if type == DATE and any(each and each % _DAY for each in (start, end)):
             start, end = (each and each * _DAY for each in (start, end))
