@@ -25,6 +25,7 @@ WHEN_BUILT = {
     "Each(p, RegexReplace('a', '$2'))": "no group 2",
     "Each(p, DateParser('yyyy-qq'))": r"error\[syntax\]",
     "Each(p, ExpressionFunction('e', 'n +'))": "at `the end`",
+    "Each(p, ExpressionFunction('e', 'n / 2', {'nn': float}))": "`nn`",
     "Each(p, ExpressionFunction('e', 'name * 2'))": "uses text as a number",
     "Each(p, ExpressionFunction('e', 'name.intern()'))": "cannot use intern",
     "Each(p, ExpressionFilter('name == \"a\"'))": "equals",

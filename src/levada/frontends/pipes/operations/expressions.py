@@ -11,7 +11,7 @@ from levada.frontends.pipes.java_syntax import PRIMITIVES, Term, parse
 from levada.frontends.pipes.kinds import Kind, kind_of
 from levada.frontends.pipes.operations.base import BaseFilter, BaseFunction, Operation, Results
 from levada.frontends.pipes.step import Step
-from levada.frontends.pipes.stream import select
+from levada.frontends.pipes.stream import Field, select
 from levada.frontends.pipes.values import NUMBERS, text
 from levada.plan import java
 from levada.plan.build import (
@@ -73,6 +73,8 @@ class _Expression(Operation):
             self._kinds = {name: kind_of(each) for name, each in named.items()}
 
     def _compiled(self, step: Step) -> "tuple[_Compiler, Expr]":
+        for name in filter(None, self._kinds):  # a misspelt one would leave its field untyped
+            _argument(step, name)
         compiler = _Compiler(step, self._kinds)
         return compiler, compiler.value(self._term)
 
@@ -147,8 +149,7 @@ class _Compiler:
 
     def _field(self, name: str) -> Expr:
         step = self._step
-        which = int(name[1:]) if name[0] == "$" and name[1:].isdecimal() else name
-        (field,) = select(step.arguments, Fields(which), step.span)
+        field = _argument(step, name)
         if not (kind := self._kinds.get(name) or self._kinds.get(None)):
             return field.value
         reached, step.reached = step.reached, TRUE  # arguments are coerced before it is evaluated
@@ -248,6 +249,11 @@ class _Compiler:
 
 
 _TYPING = "give the type of its fields after the expression, such as Double"
+
+
+def _argument(step: Step, name: str) -> Field:
+    which = int(name[1:]) if name[0] == "$" and name[1:].isdecimal() else name
+    return select(step.arguments, Fields(which), step.span)[0]
 
 
 def _one(type: DataType) -> Expr:
