@@ -65,6 +65,13 @@ def test_recurrence(case):
     assert outcome.status == 0 and not Path("warehouse").exists()
 
 
+def test_a_misspelt_parameter_uses_up_no_firing():
+    schedule()
+    outcome = serve("06:00", "--once", "-p", "badd=T06")
+    assert outcome.status == 1 and "has a parameter `badd`" in outcome.stderr and ran() == []
+    assert serve("06:00", "--once", "-p", "BAD=x", "-p", "globalParameters.g=1").status == 0
+
+
 def test_a_restart_repeats_no_run_and_makes_up_none():
     schedule()
     assert serve("00:30", "--until", "2024-01-01T02:00Z").status == 0

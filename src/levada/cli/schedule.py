@@ -14,9 +14,10 @@ from pathlib import Path
 
 from levada.cli.options import add_flow_options, count
 from levada.cli.pipeline_output import show_progress, summary
-from levada.errors import PathError, UsageError
+from levada.errors import ParameterError, PathError, UsageError, did_you_mean
 from levada.frontends import allow_deep_flows
 from levada.frontends.adf.factory import Factory
+from levada.frontends.adf.pipeline.parameters import GLOBAL_PREFIX, declared
 from levada.frontends.adf.pipeline.timetables import Recurrence
 from levada.frontends.adf.pipeline.triggers import TYPES, Trigger, is_started, read_trigger
 from levada.pipelines import Clock, Progress
@@ -47,6 +48,7 @@ def run(args: Namespace) -> int:
     allow_deep_flows()
     settings = load_settings(vars(args))
     triggers = _triggers(Path(args.factory), args.trigger)
+    _require_declared([name for name, _ in args.parameters or ()], triggers)
     start = _instant(settings.now) if settings.now else None
     clock = Clock(start, skips=args.skip_waits)
     if args.next is not None:
@@ -101,6 +103,16 @@ def _triggers(path: Path, names: list[str] | None) -> list[Trigger]:
         hint = "--trigger NAME runs one that is stopped" if factory.all("trigger") else None
         raise UsageError(f"there is no trigger to run in {path}", hint=hint)
     return triggers
+
+
+def _require_declared(names: list[str], triggers: list[Trigger]) -> None:
+    """Otherwise a misspelt `-p` would use up firings with the default."""
+    calls = (call for trigger in triggers for call in trigger.calls)
+    known = {name.lower(): name for call in calls for name in declared(call.pipeline, "parameters")}
+    for name in names:
+        if name.lower() not in known and not name.lower().startswith(GLOBAL_PREFIX):
+            message = f"no triggered pipeline has a parameter `{name}`"
+            raise ParameterError(message, hint=did_you_mean(name, known.values()))
 
 
 def _list(triggers: list[Trigger], now: datetime, most: int) -> None:
