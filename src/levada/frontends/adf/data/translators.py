@@ -71,7 +71,7 @@ def translated(rows: Outgoing, translator: Entry, writing: Writing) -> Outgoing:
     columns, truncates = [], conversion_flag(translator, "allowDataTruncation", True)
     for number, (source, sink) in enumerate(mappings):
         name = sink.at("name").text() or _last_name(sink.at("path")) or f"Prop_{number}"
-        place = _ordinal(sink) or number + 1
+        place = _number(sink.at("ordinal")) or number + 1
         value = _typed(_value(rows, source, item), sink, name, rows, writing, truncates)
         columns.append((place, name, value))
     return rows._replace(
@@ -93,8 +93,8 @@ def _mappings(translator: Entry) -> Iterator[tuple[Entry, Entry]]:
             yield old._replace(value={kind: source}), old._replace(value={"name": sink})
 
 
-def _ordinal(end: Entry) -> int:
-    return whole_number(end.at("ordinal"), 0, 0, _LARGEST)
+def _number(entry: Entry, absent: int = 0) -> int:
+    return absent if entry.value == "" else whole_number(entry, absent, -_LARGEST, _LARGEST)
 
 
 def _last_name(path: Entry) -> str:
@@ -108,7 +108,7 @@ def _value(rows: Outgoing, source: Entry, item: Expr | None) -> Expr:
     if source.at("path").value:
         return _at_path(rows, source.at("path"), item)
     names = [name for name, _ in rows.columns]
-    name, ordinal = source.at("name").text(), _ordinal(source)
+    name, ordinal = source.at("name").text(), _number(source.at("ordinal"))
     if name in names:
         return rows.columns[names.index(name)][1]
     if 1 <= ordinal <= len(names):
@@ -154,9 +154,8 @@ def _type_of(sink: Entry) -> DataType | None:
     kind, physical = sink.at("type").text().lower(), sink.at("physicalType").text().lower()
     if kind != "decimal":
         return types.DATE if physical == "date" else _TYPES.get(kind)
-    precision = whole_number(sink.at("precision"), 38, 0, _LARGEST) or 38
-    scale = whole_number(sink.at("scale"), _LARGEST, -_LARGEST, _LARGEST)
-    scale = 4 if "money" in physical else scale
+    precision = _number(sink.at("precision")) or 38
+    scale = 4 if "money" in physical else _number(sink.at("scale"), absent=-1)
     # A number with no declared size is saved with none, or with one that no decimal has.
     return Decimal(precision, scale) if 0 <= scale <= precision <= 38 else Decimal(38, 18)
 
