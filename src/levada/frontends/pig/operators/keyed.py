@@ -13,7 +13,7 @@ from levada.frontends.pig.schema import CHARARRAY, PigType, wider
 from levada.frontends.pig.scope import Scope, Table
 from levada.frontends.pig.session import Session
 from levada.frontends.pig.values import Record, Value
-from levada.plan.build import all_of, call, literal
+from levada.plan.build import all_of, call, case, compare, is_null, keep, literal
 from levada.plan.expressions import Column, Expr
 from levada.plan.relations import Item, Relation, extend
 from levada.plan.types import Struct
@@ -81,12 +81,21 @@ def equal_keys(
 def _key_columns(source: Relation, keys: Sequence[Expr]) -> tuple[Relation, list[tuple[str, Expr]]]:
     items: list[Item] = []
     tests: list[tuple[str, Expr]] = []
-    for key in keys:
-        # A tuple is a key for each field; only the first part of a key tells whether it is null.
-        is_tuple = isinstance(key.type, Struct) and not Record.inside(key).tail
-        for value in Record.inside(key).cells if is_tuple else [key]:
-            for place, part in enumerate(equality_keys(value)):
-                column = part if isinstance(part, Column) else Column.new("key", part.type)
-                items += [] if column is part else [(column, part)]
-                tests.append(("not_distinct" if place else "eq", column))
+    for value in _matched_values(keys):
+        # Only the first part of a value tells whether it is null.
+        for place, part in enumerate(equality_keys(value)):
+            column = part if isinstance(part, Column) else Column.new("key", part.type)
+            items += [] if column is part else [(column, part)]
+            tests.append(("not_distinct" if place else "eq", column))
     return (extend(source, items) if items else source), tests
+
+
+def _matched_values(keys: Sequence[Expr]) -> Sequence[Expr]:
+    """A tuple that is the only key is a key for each field. In any other, nulls are equal."""
+    if len(keys) > 1 or not isinstance(keys[0].type, Struct):
+        return keys
+    row = Record.inside(keys[0])
+    if not row.tail:
+        return row.cells
+    is_full = compare("eq", call("size", keep(row.tail, is_null)), 0)
+    return [*row.cells, case((is_full, keys[0]))]
