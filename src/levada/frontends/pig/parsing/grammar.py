@@ -27,7 +27,8 @@ def parse(start: str, lexemes: Sequence[Lexeme], passage: Passage, builder: obje
 
     def terminal(index: int) -> str:
         symbol = _terminal(lexemes, index)
-        return "NAME" if symbol.lower() in _SOFT_KEYWORDS and not parser.accepts(symbol) else symbol
+        is_soft = symbol.lower() in _SOFT_KEYWORDS or _calls_distinct(lexemes, index)
+        return "NAME" if is_soft and not parser.accepts(symbol) else symbol
 
     def refusal(index: int, expected: set[str]) -> ParseError:
         from levada.frontends.pig.parsing.messages import syntax_error
@@ -35,6 +36,11 @@ def parse(start: str, lexemes: Sequence[Lexeme], passage: Passage, builder: obje
         return syntax_error(lexemes, index, expected, _tables().terminals, passage)
 
     return parser.parse(lexemes, terminal, refusal)
+
+
+def _calls_distinct(lexemes: Sequence[Lexeme], index: int) -> bool:
+    """One built-in function has a keyword's name."""
+    return [each.text for each in lexemes[index : index + 2]] == ["Distinct", "("]
 
 
 def _with_map_casts(lexemes: Sequence[Lexeme]) -> list[Lexeme]:
