@@ -368,3 +368,14 @@ def test_a_copy_of_an_empty_file_leaves_no_old_rows():
     dataset("To", type="AzureSqlTable", table="T")
     copy(sink={"preCopyScript": "truncate table T"})
     assert tables.read("T").read_all().num_rows == 0
+
+
+def test_a_copy_to_text_drops_no_offset():
+    dataset("From", "times.csv")
+    mappings = [{"source": {"name": "at"}, "sink": {"name": "at", "type": "DateTimeOffset"}}]
+    put("lake/times.csv", "at\n2024-01-31T10:00:00+00:00\n")
+    copy(translator={"mappings": mappings})
+    assert "2024-01-31 10:00:00" in files()["times.txt"]
+    put("lake/times.csv", "at\n2024-01-31T10:00:00+05:30\n")
+    with pytest.raises(LevadaError, match="cannot keep the offset"):
+        copy(translator={"mappings": mappings})

@@ -19,6 +19,8 @@ from levada.plan.relations import Unnest
 from levada.plan.types import FLOATS, INTEGER_BITS, TEXT, DataType, Decimal, List, Struct
 
 _STEP = re.compile(r"\['((?:[^']|'')*)'\]|\[(\d+)\]|\.?([^.\[\]*]+)")
+_OFFSET = r":[0-9.]+ ?[-+][0:]*[1-9]"  # other than UTC's
+_TEXT_FILES = ("delimited", "json")
 _LARGEST = 2**31
 _SPELLINGS = ("dateFormat", "dateTimeFormat", "dateTimeOffsetFormat", "timeSpanFormat", "culture")
 _TYPES: dict[str, DataType] = {
@@ -168,7 +170,7 @@ def _typed(
     if type is None or (type == value.type and kind.lower() not in _RANGES):
         return value
     if type == TEXT and not is_nested(value.type):
-        is_spelt_later = rows.dataset.kind in ("delimited", "json")
+        is_spelt_later = rows.dataset.kind in _TEXT_FILES
         return value if is_spelt_later else as_text(value, writing, rows.session, rows.span)
     if any(map(is_number, pair := (value.type, type))) and any(each in MOMENTS for each in pair):
         message = f"a Copy cannot convert {type_name(value.type)} to {kind}, for `{name}`"
@@ -180,6 +182,10 @@ def _typed(
     result = retyped(value, type, Spellings(), rows.session, rows.span, counted=False)
     if (value.type, type) == (TEXT, types.TIMESTAMP):
         result = with_micros(result, value)
+        if kind.lower() == "datetimeoffset" and rows.dataset.kind in _TEXT_FILES:
+            message = f"a Copy cannot keep the offset of a time in `{name}`; map it as String"
+            has_offset = build.call("regexp_search", value, _OFFSET)
+            result = build.fail_if(has_offset, result, message, sink.span)
     misfits = [build.is_null(result)]
     if type in INTEGER_BITS and (value.type != TEXT or kind.lower() in _RANGES):
         half = 2 ** (INTEGER_BITS[type] - 1)
