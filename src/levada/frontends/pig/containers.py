@@ -6,6 +6,7 @@ from typing import Any
 
 from levada.errors import TypeMismatchError
 from levada.frontends.pig import schema as pig
+from levada.frontends.pig import tagged
 from levada.frontends.pig.casts import cast
 from levada.frontends.pig.layout import unified
 from levada.frontends.pig.parsing import syntax
@@ -14,10 +15,10 @@ from levada.frontends.pig.site import Site
 from levada.frontends.pig.values import Record, Value, bag_of, real_type, tuple_of
 from levada.jvm.hashing import hash_map_order
 from levada.plan import build
-from levada.plan.build import call, field, keep, list_of, record, transform
-from levada.plan.expressions import Expr, Literal
+from levada.plan.build import call, field, keep, list_of, null, record, transform
+from levada.plan.expressions import Call, Expr, Literal
 from levada.plan.python import row_function
-from levada.plan.types import BYTES, INT32, TEXT, List, Map, element_type
+from levada.plan.types import BYTES, INT32, TAGGED, TEXT, List, Map, element_type
 
 
 def project(operand: Value, columns: Sequence[syntax.Column], site: Site) -> Value:
@@ -56,9 +57,9 @@ def lookup(operand: Value, key: str | None, site: Site) -> Value:
     return Value(field(call("element", found, 0), "value"), entries.type.inner)
 
 
-def make_bag(values: Sequence[Value]) -> Value:
-    """TOBAG: a tuple is a row as it is, and any other value is a row of one field."""
-    rows = [_as_row(value) for value in values]
+def make_bag(values: Sequence[Value], site: Site) -> Value:
+    """TOBAG."""
+    rows = [_as_row(value, site) for value in values]
     if not rows:
         return Value(list_of(Record(()).packed().type), pig.MIXED_BAG)
     packed = unified([row.expr for row in rows])
@@ -69,7 +70,7 @@ def make_bag(values: Sequence[Value]) -> Value:
 
 def constant_bag(rows: Sequence[Value], site: Site) -> Value:
     """`{(1), (2.5)}` is declared with each column's widest type, but no value is cast to it."""
-    bag, schemas = make_bag(rows).expr, [row.type.fields or () for row in rows]
+    bag, schemas = make_bag(rows, site).expr, [row.type.fields or () for row in rows]
     if len(set(map(len, schemas))) != 1:
         return Value(bag, pig.BAG if rows else pig.BARE_BAG)
 
@@ -81,10 +82,23 @@ def constant_bag(rows: Sequence[Value], site: Site) -> Value:
     return bag_of(bag, tuple(reduce(widest, column) for column in zip(*schemas, strict=True)))
 
 
-def _as_row(value: Value) -> Value:
+def _as_row(value: Value, site: Site) -> Value:
+    row = bag_row(value.expr, site)
     if real_type(value.expr.type) != pig.TUPLE:
-        return Record.of([value._replace(name=None)]).as_tuple()
-    return value if value.type.kind == "tuple" else Value(value.expr, pig.TUPLE)
+        return Value(row, pig.tuple_type((PigField(None, value.type),)))
+    return Value(row, value.type if value.type.kind == "tuple" else pig.TUPLE)
+
+
+def bag_row(value: Expr, site: Site) -> Expr:
+    """A tuple is a row as it is. Any other value, a null tuple too, is a row of one field."""
+    if value.type == TAGGED:
+        return tagged.as_row(value, site.span)
+    if real_type(value.type) != pig.TUPLE:
+        return Record((value,)).packed()
+    if isinstance(value, Call) and value.function == "struct":
+        return value
+    lone_null = Record((null(Record.inside(value).cell(0).type),)).packed()
+    return call("coalesce", *unified([value, lone_null]))
 
 
 def make_map(pairs: Sequence[Value], site: Site) -> Value:

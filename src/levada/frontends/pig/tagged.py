@@ -76,6 +76,12 @@ def opened(value: Expr, kind: str) -> Expr:
     return cast(transform(transform(_members(value), _members), entry), _MAP)
 
 
+def as_row(value: Expr, span: Span) -> Expr:
+    """The tuple in a value, or else a tuple of that one value."""
+    members = (has_tag(value, "tuple"), _members(openable(value, span)))
+    return Record((), case(members, otherwise=list_of(TAGGED, [value]))).packed()
+
+
 def flattened(value: Expr) -> Expr:
     """The bag of the rows that FLATTEN makes of a value."""
     fields = case((has_tag(value, "tuple"), _members(value)), otherwise=list_of(TAGGED, [value]))

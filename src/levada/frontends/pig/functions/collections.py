@@ -6,10 +6,9 @@ from itertools import product
 from levada.errors import UnsupportedError
 from levada.frontends.pig import schema as pig
 from levada.frontends.pig.casts import cast
-from levada.frontends.pig.containers import as_map, make_bag, make_map
+from levada.frontends.pig.containers import as_map, bag_row, make_bag, make_map
 from levada.frontends.pig.functions.aggregates import row_count
 from levada.frontends.pig.functions.signatures import CallSite, Function
-from levada.frontends.pig.functions.texts import as_bag
 from levada.frontends.pig.layout import as_tail, unified
 from levada.frontends.pig.schema import BYTEARRAY, PigType
 from levada.frontends.pig.values import Record, Value, bag_of, tuple_of
@@ -18,7 +17,6 @@ from levada.plan.build import (
     call,
     case,
     compare,
-    field,
     list_of,
     literal,
     not_null,
@@ -28,7 +26,7 @@ from levada.plan.build import (
     unless_null,
 )
 from levada.plan.expressions import Expr, Literal
-from levada.plan.types import INT64, TAGGED, TEXT, Struct, element_type
+from levada.plan.types import INT64, TEXT
 
 _MOST_DIMENSIONS = 10
 _SIZED = (BYTEARRAY, pig.CHARARRAY, pig.TUPLE, pig.BAG, pig.MAP, *pig.NUMBERS[:4])
@@ -45,17 +43,9 @@ def _to_tuple(site: CallSite) -> Value:
 
 def _to_bag(site: CallSite) -> Value:
     if not site.is_open:
-        return make_bag(site.values())
-    fields = as_tail(site.arguments)
-    if isinstance(element_type(fields.type), Struct):
-        return Value(fields, pig.MIXED_BAG)
-    if element_type(fields.type) == TAGGED:
-        problem = "cannot take `*` with no schema where some fields are tuples"
-        fields = transform(
-            fields,
-            lambda each: site.failing(compare("eq", field(each, "tag"), "tuple"), each, problem),
-        )
-    return Value(as_bag(fields), pig.MIXED_BAG)
+        return make_bag(site.values(), site.site)
+    rows = transform(as_tail(site.arguments), lambda value: bag_row(value, site.site))
+    return Value(rows, pig.MIXED_BAG)
 
 
 def _to_map(site: CallSite) -> Value:
