@@ -49,7 +49,7 @@ def scalar_text(value: Expr) -> Expr:
 
 
 def printed(value: Expr, dumped: bool = False) -> Expr:
-    """The bytes of any value; null for null. DUMP differs from STORE only for a map in a map."""
+    """The bytes of any value; null for null. DUMP and STORE differ only inside a map."""
     match value.type:
         case Struct():
             fields = joined(Record.inside(value), b",", dumped)
@@ -108,12 +108,12 @@ def dumped_line(record: Record) -> Expr:
 
 
 def _dumped_tagged(value: Expr, is_object: bool) -> Expr:
-    """Its text is as STORE prints it, which is DUMP's too unless a map is in a map."""
+    """Its text is as STORE prints it, which is DUMP's too unless it holds a map."""
     tag, text, data = (field(value, part) for part in ("tag", "text", "data"))
     arguments = (tag, text, call("coalesce", data, ""), Literal(is_object, BOOLEAN))
     exact = row_function("pig.dump", dumped_bytes, arguments, BYTES, rare=True)
     has_map = call("regexp_search", data, _MAP_MEMBER)
-    may_differ = any_of(compare("eq", tag, "map"), has_map) if is_object else has_map
+    may_differ = any_of(compare("eq", tag, "map"), has_map)
     return case((may_differ, exact), otherwise=text)
 
 
@@ -124,7 +124,8 @@ def _or_nothing(value: Expr, dumped: bool) -> Expr:
 def _entry(entry: Expr, dumped: bool) -> Expr:
     key, value = printed(field(entry, "key")), field(entry, "value")
     shown = object_bytes(value) if dumped else printed(value)
-    return call("concat", call("coalesce", key, b"null"), b"#", call("coalesce", shown, b""))
+    key = call("coalesce", key, b"null" if dumped else b"")
+    return call("concat", key, b"#", call("coalesce", shown, b""))
 
 
 def _listed(pieces: Expr, delimiter: bytes) -> Expr:
