@@ -202,7 +202,7 @@ def test_streaming_sql_reads_lines_exactly_or_stops(monkeypatch):
     monkeypatch.setattr("levada.emit.sql.files.LARGE_INPUT", 0)
     Path("job.pig").write_text("a = LOAD 'in.txt' USING TextLoader(); DUMP a;")
     script, chance, were_read = converted("job.pig", "--to", "sql"), random.Random(0), 0
-    for _ in range(60):
+    for _ in range(100):
         ends = [chance.choice(["\n", "\r\n"])] * 4 + ["\n", "\r", "\r\n"]
         text = "".join(
             chance.choice(["1", "2", " ", " 3", ""]) + chance.choice(ends) for _ in "abc"
@@ -212,7 +212,7 @@ def test_streaming_sql_reads_lines_exactly_or_stops(monkeypatch):
         with suppress(duckdb.InvalidInputException):
             assert run_sql(script) == [f"({line})" for line in text.splitlines()], text
             were_read += 1
-    assert were_read > 10
+    assert were_read > 20
 
 
 def test_a_factory_stops_at_a_blank_line_that_comes_later():

@@ -225,13 +225,17 @@ def test_a_data_flow_reads_the_files_that_come_later(wildcards, script_target, f
     assert written == lines_in(folder / "lake/out") and "b.csv" in written[1]
 
 
-def test_a_later_partition_with_a_hidden_name_is_not_skipped(script_target, folder):
-    to, run = script_target
+def copying_script(to, folder):
     factory.dataset("From", "in/")
     factory.dataset("To", "out/")
     factory.flow("output(name as string)")
     factory.put("lake/in/a.csv", "name\na\n")
-    script = converted(factory.FLOW, "--to", to, *whole_paths(folder, "lake"))
+    return converted(factory.FLOW, "--to", to, *whole_paths(folder, "lake"))
+
+
+def test_a_later_partition_with_a_hidden_name_is_not_skipped(script_target, folder):
+    to, run = script_target
+    script = copying_script(to, folder)
     factory.put("lake/in/_c0=x/b.csv", "name\nb\n")
     if to == "sql":
         run(script)
@@ -243,11 +247,7 @@ def test_a_later_partition_with_a_hidden_name_is_not_skipped(script_target, fold
 
 def test_each_run_of_a_script_adds_to_a_sinks_folder(script_target, folder):
     to, run = script_target
-    factory.dataset("From", "in/")
-    factory.dataset("To", "out/")
-    factory.flow("output(name as string)")
-    factory.put("lake/in/a.csv", "name\na\n")
-    script = converted(factory.FLOW, "--to", to, *whole_paths(folder, "lake"))
+    script = copying_script(to, folder)
     run(script)
     run(script)
     assert lines_in(folder / "lake/out")[1].count("a") == 2

@@ -46,7 +46,7 @@ def cell(kind, chance):
 def test_both_ways_give_the_same_rows_or_none(tmp_path, separator):
     chance, path, proved = Random(separator), tmp_path / "f.csv", 0
     for _ in range(1500):
-        kinds = chance.choices(list(GOOD), k=chance.randint(2, 3))
+        kinds = chance.choices(list(GOOD), k=chance.randint(1, 3))
         rows = (separator.join(cell(k, chance) for k in kinds) for _ in range(chance.randint(1, 2)))
         text = "".join(row + chance.choice(["\n", "\r\n"]) for row in rows)
         path.write_bytes(text.encode(errors="surrogateescape"))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from levada.emit import Conversion
 from levada.errors import OutputExistsError
+from levada.folders import behind_link
 
 _FACTORY_FOLDERS = {"dataflow", "dataset", "linkedService", "pipeline", "trigger"}
 
@@ -13,7 +14,7 @@ _FACTORY_FOLDERS = {"dataflow", "dataset", "linkedService", "pipeline", "trigger
 def save(conversion: Conversion, target: Path, *, overwrite: bool = False) -> Path:
     """Write one file as `target`, or several into it as a folder. Gives the file to run."""
     is_folder = len(conversion.files) > 1
-    target = Path(os.path.realpath(target)) if target.is_symlink() else target
+    target = behind_link(target)
     if os.path.lexists(target):
         _require_replaceable(target, is_folder, overwrite)
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -17,9 +17,10 @@ def cut_columns(
     block: Block, places: Sequence[int], types: Sequence[pa.DataType]
 ) -> list[pa.Array] | None:
     """Of a block with no escapes. None unless each line is a row, and each value plain."""
-    grid, data, ends = block.grid, block.data, block.cell_ends()
-    width = len(grid.columns)
-    if ends is None or width < 2 or (grid.null_text and grid.null_text.encode() in block.text):
+    grid, data, width = block.grid, block.data, len(block.grid.columns)
+    if width < 2 or (grid.null_text and grid.null_text.encode() in block.text):
+        return None
+    if (ends := block.cell_ends()) is None:
         return None
     rows, more = divmod(len(ends), width)
     if more or rows != block.count_lines() or (data[ends[width - 1 :: width]] != _LINE_FEED).any():

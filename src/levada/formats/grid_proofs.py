@@ -125,11 +125,6 @@ class Block:
         return _after(self._edges, first=1)
 
     @cached_property
-    def _first_digits(self) -> Bits:
-        """Where a number's would be."""
-        return self._starts | _after(self._starts & self._of("-"))
-
-    @cached_property
     def _padding(self) -> Bits:
         spaces = _packed(self.data <= _SPACE)
         spaces &= ~self._ends & ~self._edges & (self._starts | _before(self._edges))

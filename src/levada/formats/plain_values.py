@@ -1,6 +1,6 @@
 """Cells as numbers and dates, read where they lie in a block, a place at a time for all of them.
 
-That takes half the time of copying them out for Arrow to parse. Only the plainest spelling is
+That is quicker than copying them out for Arrow to parse. Only the plainest spelling is
 taken, on which all systems agree: not `+7`, `07`, `-0`, `.5`, `5.`, `5e1` or a space.
 """
 

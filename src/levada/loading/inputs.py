@@ -14,10 +14,9 @@ import pyarrow as pa
 
 from levada.errors import DataError, LevadaError, PathError, UnsupportedError
 from levada.extras import needs_extra
-from levada.folders import entries
+from levada.folders import HIDDEN_IN_SPARK, entries
 from levada.formats.compression import OPENERS, UNPACKING_ERRORS
 from levada.loading.request import Context
-from levada.tables.given_files import is_hidden
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "parquet", "orc", "avro", "xlsx")
 _SUFFIXES = {name: name for name in FORMATS} | {"ndjson": "jsonl", "tab": "tsv", "xlsm": "xlsx"}
@@ -109,8 +108,8 @@ def _matches(pattern: str) -> list[str]:
 
 def _under(folder: Path) -> Iterator[Path]:
     """Its files at any depth. A hidden folder is given as if it were one."""
-    for path in entries(folder):
-        if is_hidden(path.name) or path.is_file():
+    for path in sorted(entries(folder)):
+        if HIDDEN_IN_SPARK.fullmatch(path.name) or path.is_file():
             yield path
         elif path.is_dir():
             yield from _under(path)
@@ -149,6 +148,7 @@ def _remote(url: str, context: Context) -> list[tuple[str, Path, str]]:
 def _data_files(folder: str, inside: list[str]) -> list[str]:
     if any("_delta_log" in PurePosixPath(name).parts for name in inside):
         raise UnsupportedError(f"{folder} holds a Delta table, whose files include removed rows")
+    is_hidden = HIDDEN_IN_SPARK.fullmatch
     files = [name for name in inside if not any(map(is_hidden, PurePosixPath(name).parts))]
     if not files:
         raise PathError(f"the folder {folder} has no data files")

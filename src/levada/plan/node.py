@@ -27,7 +27,7 @@ class Node:
     """Subclasses are frozen dataclasses, equal only to themselves.
 
     A job uses few of them, so each gets its `__init__` when it is first called. `dataclass` would
-    spend a tenth of a small job on compiling methods for all.
+    spend about 5% of a small job on compiling methods for all.
     """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
@@ -43,6 +43,9 @@ class Node:
 
     def __setattr__(self, name: str, _: object) -> None:
         raise FrozenInstanceError(f"cannot assign to {name}")
+
+    def __delattr__(self, name: str) -> None:
+        raise FrozenInstanceError(f"cannot delete {name}")
 
     def __repr__(self) -> str:
         values = ", ".join(repr(getattr(self, each.name)) for each in fields(self))

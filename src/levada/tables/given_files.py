@@ -8,12 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from levada.errors import DataError, PathError
+from levada.folders import HIDDEN_IN_SPARK
 from levada.tables.columns import find
-
-
-def is_hidden(name: str) -> bool:
-    """As in Spark, where `_SUCCESS` is no data and `_source=web` is a partition."""
-    return name[0] == "." or (name[0] == "_" and "=" not in name)
 
 
 def given_files(folder: Path) -> list[Path]:
@@ -35,7 +31,7 @@ def given_files(folder: Path) -> list[Path]:
 
 def _under(folder: Path) -> Iterator[Path]:
     for path in folder.iterdir():
-        if is_hidden(path.name):
+        if HIDDEN_IN_SPARK.fullmatch(path.name):
             continue
         if path.is_symlink():
             raise PathError(f"{path} is a link, and a table keeps the very files that it is given")

@@ -8,15 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from levada.errors import PathError, did_you_mean
-from levada.folders import entries
+from levada.folders import HIDDEN_IN_SPARK, entries
 from levada.frontends.adf.data.datasets import Dataset, store_path
 from levada.frontends.adf.data.places import Lake, OneFile
 from levada.plan.job import FlowContext, Search, literal_pattern
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _ACTIVITYS_WILDCARD = re.compile(r"[*?]")
-# Spark writes a partition of the column `_c0` to `_c0=value`, and so reads that back.
-_HIDDEN = re.compile(r"\.[^/]*|_[^/=]*")
 _MOST_ALTERNATIVES = 1000
 
 
@@ -119,11 +117,14 @@ def wildcard_files(container: Path, pattern: str) -> set[Path]:
 def _as_regex(start: Path, steps: Sequence[str]) -> Search:
     """What `_matches` and then `_under` give a data flow."""
     if start.is_file():
-        return Search(str(start.parent), "", f"/{re.escape(start.name)}", _HIDDEN.pattern)
+        return Search(str(start.parent), "", f"/{re.escape(start.name)}", HIDDEN_IN_SPARK.pattern)
     names = ("(?:/[^/]+)*" if step == "**" else f"/{_name_regex(step)}" for step in steps)
     inside = "(?:/[^/]*=[^/]*)*/[^/]+"
     return Search(
-        str(start), "", f"{''.join(names)}(?:{inside})?" if steps else inside, _HIDDEN.pattern
+        str(start),
+        "",
+        f"{''.join(names)}(?:{inside})?" if steps else inside,
+        HIDDEN_IN_SPARK.pattern,
     )
 
 
@@ -148,7 +149,7 @@ def listed_paths(file: Path, folder: str, dataset: Dataset) -> tuple[str, ...]:
 
 def children(folder: Path) -> list[Path]:
     """Without the workspaces of running flows."""
-    return [each for each in entries(folder) if not each.name.startswith(".levada-")]
+    return sorted(each for each in entries(folder) if not each.name.startswith(".levada-"))
 
 
 def _choices(pattern: str, dataset: Dataset) -> list[str]:
@@ -198,7 +199,7 @@ def _matches(at: File, steps: Sequence[str], selection: Selection) -> Iterator[F
 
 def _children(folder: File, hidden: bool) -> Iterator[File]:
     for path in children(folder.path):
-        if hidden or not _HIDDEN.fullmatch(path.name):
+        if hidden or not HIDDEN_IN_SPARK.fullmatch(path.name):
             yield File(
                 path, f"{folder.name}/{path.name}", f"{folder.inner}/{path.name}".lstrip("/")
             )

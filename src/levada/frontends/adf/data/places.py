@@ -1,6 +1,5 @@
 """`--map`: what stands in, on this machine, for a dataset's store. No store itself is contacted."""
 
-import os
 import re
 import shlex
 from pathlib import Path, PurePosixPath
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from levada.errors import PathError, Span, UsageError
+from levada.folders import behind_link
 from levada.frontends.adf.data.datasets import FILE_KINDS, Dataset, store_path
 from levada.plan.job import FlowContext
 from levada.table_names import DELTA_FOLDER, IN_WAREHOUSE, is_database
@@ -47,8 +47,7 @@ class OneFile(NamedTuple):
 
     @property
     def written(self) -> Path:
-        """A link stands for its file, which would keep the old rows if the link were replaced."""
-        return Path(os.path.realpath(self.path)) if self.path.is_symlink() else self.path
+        return behind_link(self.path)
 
 
 class Table(NamedTuple):
